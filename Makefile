@@ -11,9 +11,12 @@ demo: $(VENV)/.has-base
 	$(BIN)/rocready port examples/primes -o build/demo --arch gfx942,gfx1100 \
 	  --run ./primes --expect examples/primes/expected.txt
 
-test: $(VENV)/.has-dev
+test: test-speech
 	$(BIN)/rocready toolchain
-	$(BIN)/pytest -q -n auto --dist loadgroup
+	$(BIN)/pytest -q -n auto --dist loadgroup --ignore tests/speech
+
+test-speech: $(VENV)/.has-dev $(VENV)/.has-torch $(VENV)/.has-speech $(VENV)/.has-speech-dev
+	$(BIN)/pytest -q -n auto --dist loadgroup tests/speech
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
@@ -33,4 +36,4 @@ $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV) || { $(PYTHON) -m venv --without-pip $(VENV) && $(PYTHON) -m pip --python $(BIN)/python install pip; }
 
-.PHONY: demo test lint torch
+.PHONY: demo test test-speech lint torch
