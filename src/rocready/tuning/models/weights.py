@@ -22,10 +22,13 @@ def verify_weights(path: str | os.PathLike[str], sha256: str) -> Path:
             raise InputError(f"{file} is not a file")
         if (found := digest(file)) == wanted:
             return file
-        with file.open("rb") as stream:
-            pointer = stream.read(len(_POINTER)) == _POINTER
+        refuse_pointer(file)
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from error
-    if pointer:
-        raise InputError(f"{file} is a Git LFS pointer, not the weights: run `git lfs pull`")
     raise InputError(f"{file} has the SHA-256 {found}, not {wanted}: it is cut off, damaged or another file")
+
+
+def refuse_pointer(file: Path) -> None:
+    with file.open("rb") as stream:
+        if stream.read(len(_POINTER)) == _POINTER:
+            raise InputError(f"{file} is a Git LFS pointer, not the weights: run `git lfs pull`")
