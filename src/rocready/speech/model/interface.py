@@ -15,6 +15,7 @@ SHORTEST_RECORDING, LONGEST_RECORDING = 0.5, 30.0  # Seconds.
 MOST_TEXT_TOKENS = 200  # In the text of one request.
 MOST_PROMPT_TOKENS = 300  # In its transcript or its instruction.
 LARGEST_BATCH = 64
+TOKENS_A_SECOND = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,9 @@ class Engine(Protocol):
 
         Raises InputError for a request that is past a limit or does not fit this model.
         """
+
+    def warm_up(self) -> None:
+        """On an idle engine: has the GPU find its kernels and record its graphs for the usual lengths."""
 
     def cancel(self, ticket: int) -> None:
         """The ticket ends at the next step. One that has ended already is ignored."""
