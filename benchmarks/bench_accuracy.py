@@ -30,12 +30,12 @@ from rocready.tuning.bench.workloads import Workload, workloads_named
 PLANTED = 0.1
 
 
-def wall_seconds(step) -> float:
-    """For one call, over two seconds of them."""
+def wall_seconds(step, seconds=6) -> float:
+    """For one call, over so many seconds of them."""
     step()
     torch.cuda.synchronize()
     calls, began = 0, time.perf_counter()
-    while time.perf_counter() - began < 2:
+    while time.perf_counter() - began < seconds:
         for _ in range(50):
             step()
         torch.cuda.synchronize()
@@ -87,7 +87,7 @@ class Slowed(Workload):
 
 def plant(usual: Path, target: Path, names: list[str], size: str) -> None:
     times = {each.label: median(each.round_times) for each in load_run(usual).results}
-    rate = 10**6 / wall_seconds(partial(torch.cuda._sleep, 10**6))
+    rate = 10**6 / wall_seconds(partial(torch.cuda._sleep, 10**6), 2)
     slowed = [
         Slowed(each.name, (), each.libraries, times, rate) for each in workloads_named(names or ["all"])
     ]

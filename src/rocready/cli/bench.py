@@ -1,25 +1,20 @@
 """`rocready bench`: measure a GPU, compare two runs, and tune a command."""
 
-from collections.abc import Iterator
-from statistics import median
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from rocready.cli import bench_speech, bench_text
 from rocready.cli.common import Json, finish, names
 from rocready.errors import InputError
 
-if TYPE_CHECKING:
-    from rocready.tuning.bench.comparing import Comparison
-    from rocready.tuning.bench.results import Benchmark, Measurement
-    from rocready.tuning.bench.tuning import Tuning
-
 _more = typer.Typer(rich_markup_mode=None)
+_more.command()(bench_speech.speech)
 
 
 class _WithSubcommands(TyperCommand):
-    """`compare` and `tune` stand where a workload would."""
+    """`speech`, `compare` and `tune` stand where a workload would."""
 
     def make_context(self, info_name: str | None, args: list[str], parent: Any = None, **extra: Any) -> Any:
         at = int(args[:1] == ["--json"])
@@ -64,13 +59,12 @@ def bench(
     all-reduce. Default: all.
 
     `rocready bench compare` says whether two runs differ by more than noise. `rocready bench tune -- COMMAND`
-    finds the settings that make your own program fastest.
+    finds the settings that make your own program fastest. `rocready bench speech` measures CosyVoice.
     """
     import contextlib
     import os
     import sys
 
-    from rocready.report import Finding
     from rocready.report.terminal import TerminalProgress
     from rocready.tuning.bench import storage
     from rocready.tuning.bench.workloads import workloads_named
@@ -96,12 +90,8 @@ def bench(
         )
         if not first_rank:
             return
-        try:
-            if run.results:
-                progress.notice(f"Saved as {storage.save_run(run, output)}")
-        except (InputError, OSError) as error:
-            run.findings.append(Finding("not-saved", "error", f"The run was not saved: {error}"))
-    finish(run, _run_lines(run), as_json=as_json)
+        saved = storage.keep_run(run, output, progress)
+    finish(run, [*bench_text.run_lines(run), *bench_text.next_step(saved, output)], as_json=as_json)
 
 
 @_more.command()
@@ -123,7 +113,9 @@ def compare(
     if plot is not None:
         plotting.plot(result, plot)
     finish(
-        result, [f"Before: {files[0]}", f"After:  {files[1]}", *_comparison_lines(result)], as_json=as_json
+        result,
+        [f"Before: {files[0]}", f"After:  {files[1]}", *bench_text.comparison_lines(result)],
+        as_json=as_json,
     )
 
 
@@ -182,78 +174,6 @@ def tune(
             save=not dry_run,
             progress=progress,
         )
-    finish(result, _tuning_lines(result, "seconds" if metric is None else "metric"), as_json=as_json)
-
-
-def _run_lines(run: "Benchmark") -> Iterator[str]:
-    from rocready.report.terminal import aligned
-
-    for each in dict.fromkeys(
-        (one.device.name, one.device.arch, one.versions["torch"]) for one in run.machines
-    ):
-        yield "{} ({}), PyTorch {}, size {}".format(*each, run.size)
-    ranks = len(run.machines) > 1
-    header = ["workload", "case", *["rank"] * ranks, "result", "spread", "of peak", "memory", "error"]
-    rows = [[each.workload, each.case, *[str(each.rank)] * ranks, *_cells(each)] for each in run.results]
-    yield from aligned([header, *rows] if rows else [])
-    for label, reason in dict.fromkeys(
-        (f"{one.workload} {one.case}".strip(), one.reason) for one in run.skipped
-    ):
-        yield f"Skipped {label}: {reason}"
-
-
-def _cells(result: "Measurement") -> list[str]:
-    from rocready.archives.reading import size_text
-
-    error = "not finite" if result.error is None else f"{result.error:.0e}" if result.error else "0"
-    return [
-        f"{_figure(result.value)} {result.unit}",
-        f"{result.spread:.1%}",
-        f"{result.share_of_peak:.0%}" if result.share_of_peak else "-",
-        size_text(result.peak_memory_bytes) if result.peak_memory_bytes else "-",
-        error + " WRONG" * (not result.correct),
-    ]
-
-
-def _comparison_lines(result: "Comparison") -> Iterator[str]:
-    from rocready.report.terminal import aligned
-    from rocready.tuning.bench.plotting import bar, reach_of
-
-    yield from (f"  {each}" for each in result.differences)
-    reach, rows = (
-        reach_of(result),
-        [["case", "before", "after", "time", "99% interval", "   faster | slower", ""]],
+    finish(
+        result, bench_text.tuning_lines(result, "seconds" if metric is None else "metric"), as_json=as_json
     )
-    for each in result.results:
-        figures = [_figure(each.before), f"{_figure(each.value)} {each.unit}", f"{each.change:+.1%}"]
-        interval = f"{each.low:+.1%} to {each.high:+.1%}"
-        rows.append([result.label(each), *figures, interval, bar(each, reach), each.verdict])
-    yield from aligned([[cell.replace("\n", "?") for cell in row] for row in rows])
-    faster, slower = (sum(each.verdict == word for each in result.results) for word in ("faster", "slower"))
-    if faster or slower:
-        yield f"{faster} faster, {slower} slower, {len(result.results) - faster - slower} with no change."
-    elif result.results:
-        yield f"No change of {result.threshold * 100:g}% or more stands out from the noise."
-
-
-def _tuning_lines(result: "Tuning", figure: str) -> Iterator[str]:
-    from rocready.report.terminal import aligned
-
-    rows = [["setting", figure, "spread", "time"]]
-    for each in result.trials:
-        if each.rejected:
-            rows.append([each.label, "-", "-", f"rejected: {each.rejected}"])
-        else:
-            change = "" if each.change is None else f"{each.change:+.1%}"
-            rows.append([each.label, _figure(median(each.figures)), f"{each.spread:.1%}", change])
-    yield from aligned(rows)
-    if not result.winner:
-        yield "No setting made it faster by more than the noise."
-        return
-    yield f"Winner: {result.winner.label}, with {-(result.winner.change or 0):.1%} less time on further runs."
-    if result.saved:
-        yield "`rocready run` and `rocready env` now use it. `rocready undo` takes that back."
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"

@@ -7,7 +7,7 @@ its audio is then the same whatever ran beside it: the vocoder's phase magnifies
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -107,7 +107,7 @@ class SpeechEngine:
             return
         self.networks.release()  # Requests may need less, and make room for themselves.
 
-    def run(self, requests: Iterable[Request]) -> Iterator[Event]:
+    def run(self, requests: Iterable[Request]) -> Generator[Event, None, None]:
         indices: dict[int, int] = {}
         waiting = enumerate(requests)
         try:

@@ -25,6 +25,10 @@ Checkpoints = Callable[[str], AbstractContextManager[Take]]
 """Opens `llm.pt`, `flow.pt` or `hift.pt`."""
 
 
+class DoesNotFit(InputError):
+    pass
+
+
 class Networks:
     def __init__(
         self, config: Config, checkpoints: Checkpoints, settings: Settings, warn: Callable[[Finding], None]
@@ -52,7 +56,7 @@ class Networks:
         except (RuntimeError, MemoryError) as error:
             if not timing.is_out_of_memory(error):
                 raise
-            raise InputError(f"the model does not fit in memory. {self.to_save_memory}") from None
+            raise DoesNotFit(f"the model does not fit in memory. {self.to_save_memory}") from None
         timing.release_memory(self.device)
 
     @property

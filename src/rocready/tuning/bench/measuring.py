@@ -68,7 +68,7 @@ def measure(
         into.findings.append(Finding("interrupted", "error", "The run was interrupted, and is incomplete."))
     progress.step("Measuring", rounds * len(cases), rounds * len(cases))
     into.results += [each for at, each in found.items() if at not in dropped]
-    into.findings += [_wrong(each) for each in into.results if not each.correct]
+    into.findings += [wrong_result(each) for each in into.results if not each.correct]
 
 
 def _round(
@@ -83,7 +83,7 @@ def _round(
             job.step,
             setup.device,
             count=_SAMPLES,
-            seconds=setup.sized(full=0.05, small=0.02, tiny=0.0005),
+            seconds=setup.sized(full=job.seconds, small=0.02, tiny=0.0005),
             agree=setup.ranks.slowest if case.together else float,
         )
     findings += [each for each in job.findings if each not in findings]
@@ -124,7 +124,7 @@ def _prepared(case: Case, setup: Setup) -> Job:
     return job
 
 
-def _wrong(result: Measurement) -> Finding:
+def wrong_result(result: Measurement) -> Finding:
     how = "is not finite"
     if result.error is not None:
         how = f"is off by {result.error:.1e}, where {result.tolerance:.0e} is allowed"

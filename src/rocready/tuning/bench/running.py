@@ -1,21 +1,15 @@
 """Run the benchmarks on this process's device, or on every rank's under torchrun."""
 
 import contextlib
-import os
-import platform
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timezone
-from importlib import metadata
 
 from msgspec.structs import replace
 
-from rocready import __version__, catalog
+from rocready import catalog
 from rocready.errors import InputError
-from rocready.machine.host import Host
-from rocready.machine.privacy import anonymous
-from rocready.machine.probes import variables
-from rocready.machine.snapshot import Snapshot
 from rocready.report import SILENT, Finding, Progress
+from rocready.tuning.bench.machines import describe_machine
 from rocready.tuning.bench.measuring import Measured, measure
 from rocready.tuning.bench.outliers import outliers
 from rocready.tuning.bench.peaks import about_peaks
@@ -48,10 +42,7 @@ def bench(
     given = [workloads] if isinstance(workloads, str) else workloads
     named = [one for each in given for one in (workloads_named([each]) if isinstance(each, str) else [each])]
     chosen = pick_device(device)
-    if size not in (*SIZES, None):
-        raise InputError(f"unknown size {str(size)[:40]!r}: give {', '.join(SIZES)}")
-    if not 1 <= rounds <= MOST_ROUNDS:
-        raise InputError(f"the number of rounds is from 1 to {MOST_ROUNDS}, not {rounds}")
+    check_run(size, rounds)
     if model is not None and not (named and all(each.libraries for each in named)):
         raise InputError("--model goes with resnet50, llama, lora or diffusion: name the one that it suits")
     for each in named if len(named) < len(WORKLOADS) else ():
@@ -79,12 +70,21 @@ def bench(
         torch.random.fork_rng(range(torch.cuda.device_count()) if on_gpu else []),
     ):
         measure(_cases(selected, setup, ours), setup, rounds, ours, progress)
-    run = _together(ours, _machine(setup, selected), setup)
+    run = _together(
+        ours, describe_machine(chosen, (name for each in selected for name in each.libraries)), setup
+    )
     run.findings += [*outliers(run), *_notes(setup, chose_device=device is None, chose_size=size is None)]
     if not run.results and run.ok:
         run.findings.append(Finding("nothing-measured", "error", "Every case was skipped."))
     setup.ranks.leave()
     return run
+
+
+def check_run(size: str | None, rounds: int) -> None:
+    if size not in (*SIZES, None):
+        raise InputError(f"unknown size {str(size)[:40]!r}: give {', '.join(SIZES)}")
+    if not 1 <= rounds <= MOST_ROUNDS:
+        raise InputError(f"the number of rounds is from 1 to {MOST_ROUNDS}, not {rounds}")
 
 
 def _cases(workloads: Sequence[Workload], setup: Setup, into: Measured) -> list[tuple[str, Case]]:
@@ -106,24 +106,6 @@ def _cases(workloads: Sequence[Workload], setup: Setup, into: Measured) -> list[
     for name, case in (each for each in cases if each not in shared):
         into.skip(name, case.name, Skip("another rank does not have it"))
     return shared
-
-
-def _machine(setup: Setup, workloads: Sequence[Workload]) -> Machine:
-    versions = {"rocready": __version__, "python": platform.python_version(), "torch": str(torch.__version__)}
-    versions |= {name: str(found) for name in ("hip", "cuda") if (found := getattr(torch.version, name))}
-    for name in (name for each in workloads for name in each.libraries):
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    snapshot, node = Snapshot(), os.environ.get("GROUP_RANK", "")
-    variables.probe(Host(), snapshot)
-    return Machine(
-        device=describe_device(setup.device),
-        processor=describe_device("cpu").name,
-        system=platform.platform(),
-        node=int(node) if node.isdecimal() else 0,
-        versions=versions,
-        variables=anonymous(snapshot).environment,
-    )
 
 
 def _together(ours: Measured, machine: Machine, setup: Setup) -> Benchmark:

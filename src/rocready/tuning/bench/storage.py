@@ -12,6 +12,7 @@ from rocready.errors import InputError
 from rocready.home import state_dir
 from rocready.journal import write_atomically
 from rocready.machine.text import decoded
+from rocready.report import Finding, Progress
 from rocready.report.as_json import to_json
 from rocready.tuning.bench.results import FORMAT, Benchmark
 
@@ -30,6 +31,17 @@ def save_run(run: Benchmark, path: str | os.PathLike[str] | None = None) -> Path
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror}") from error
     return target
+
+
+def keep_run(run: Benchmark, path: str | os.PathLike[str] | None, progress: Progress) -> bool:
+    """Save a run that has results. A failure becomes one of its findings, so that they are still shown."""
+    try:
+        if run.results:
+            progress.notice(f"Saved as {save_run(run, path)}")
+    except (InputError, OSError) as error:
+        run.findings.append(Finding("not-saved", "error", f"The run was not saved: {error}"))
+        return False
+    return bool(run.results)
 
 
 def place_for(path: str | os.PathLike[str] | None) -> Path:

@@ -64,10 +64,13 @@ def reset_peak_memory(device: "torch.device") -> None:
             Path("/proc/self/clear_refs").write_text("5")
 
 
-def peak_memory(device: "torch.device") -> int | None:
-    """The bytes of tensors on a GPU. On the CPU, those of the whole process, and only on Linux."""
+def peak_memory(device: "torch.device", *, reserved: bool = False) -> int | None:
+    """The bytes of tensors on a GPU. On the CPU, those of the whole process, and only on Linux.
+
+    `reserved` counts all that PyTorch holds on the GPU, which includes the working memory of graphs.
+    """
     if device.type == "cuda":
-        return int(torch.cuda.max_memory_allocated(device))
+        return int((torch.cuda.max_memory_reserved if reserved else torch.cuda.max_memory_allocated)(device))
     with contextlib.suppress(OSError):
         if found := re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text("latin-1")):
             return int(found[1]) * 1024

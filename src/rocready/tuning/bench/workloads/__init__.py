@@ -44,6 +44,8 @@ def workloads_named(names: Iterable[str]) -> list[Workload]:
     known = {_plain(name): each for each in WORKLOADS for name in (each.name, *each.aliases)}
     found: list[Workload] = []
     for name in (part for each in names for part in each.replace(",", " ").split()):
+        if _plain(name) == "speech":
+            raise InputError("speech runs by itself, and comes before its options: `rocready bench speech`")
         if _plain(name) not in (*known, "all"):
             raise InputError(f"unknown workload {name[:40]!r}: give {', '.join(w.name for w in WORKLOADS)}")
         found += WORKLOADS if _plain(name) == "all" else [known[_plain(name)]]

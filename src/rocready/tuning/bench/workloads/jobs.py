@@ -50,6 +50,8 @@ class Job:
     limit: str | None = None
     """The peak that bounds it: `bandwidth` or a precision."""
     findings: Sequence[Finding] = ()
+    seconds: float = 0.05
+    """How long a sample lasts at full size."""
 
 
 @dataclass(frozen=True)

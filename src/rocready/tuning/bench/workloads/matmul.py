@@ -60,6 +60,7 @@ def _job(setup: Setup, precision: Precision) -> Job:
         2 * n**3 / 1e12,
         "TOP/s" if name == "int8" else "TFLOP/s",
         limit=name,
+        seconds=0.25,  # Products drive a card to its power limit, where its clock takes a second to settle.
     )
 
 

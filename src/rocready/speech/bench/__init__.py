@@ -1,0 +1,1 @@
+"""`bench speech`. `running.bench_speech` is its function, and `results` has its types."""
