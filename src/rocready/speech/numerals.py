@@ -8,10 +8,14 @@ from rocready.speech.splitting import TAG
 # wetext would put a backslash before the last two, and read the digit of [AH0].
 _KEPT = re.compile(rf'({TAG}|["\\])')
 # It also takes "No." for "number" and "Sat" for "Saturday", so it is shown only the words next to a digit.
-_NEAR_DIGITS = re.compile(r"(?<!\S)(?:(?:[^\s\d]+ )?[^\s\d]*\d\S* ?)+(?:[^\s\d]+(?!\S))?")
+# A single letter after one is left out too: "2 m" would become two minutes.
+_NEAR_DIGITS = re.compile(r"(?<!\S)(?:(?:[^\s\d]+ )?[^\s\d]*\d\S* ?)+(?:(?![a-z]\W?(?!\S))[^\s\d]+(?!\S))?")
 _DOTTED = re.compile(r"(?<![\d.])\d+(?:\.\d+){2,}")
 _DECADE = re.compile(r"\b((?:1\d|20)\d0|(?<=['\u2019])\d0)'?s\b")
 _CENTS = re.compile(r"(\$\d[\d,]*)\.(\d\d)(?!\w| [a-z]+illion| thousand)")
+_THOUSAND = re.compile(
+    r"((?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|teen|ty|hundred) )?thousand\b"
+)
 _LONGEST = 500  # Characters in one call, whose memory grows with them.
 
 
@@ -34,7 +38,11 @@ def _english(found: re.Match[str]) -> str:
     text = _DOTTED.sub(lambda version: version[0].replace(".", " point "), found[0])
     text = _DECADE.sub(lambda decade: re.sub("y$", "ie", _words(decade[1], "en")) + "s", text)
     text = _CENTS.sub(_dollars_and_cents, re.sub(r"\b([Nn])o\. ?(?=\d)", r"\1umber ", text))
-    return re.sub(r"\S+", lambda word: _words(word[0], "en"), _words(text, "en"))
+    text = re.sub(r"(?<!\S)(\d[\d.,]*) ?€", r"€\1", text)
+    words = re.sub(r"\S+", lambda word: _words(word[0], "en"), _words(text, "en"))
+    return (
+        _THOUSAND.sub(lambda each: each[0] if each[1] else "one thousand", words) if "1," in text else words
+    )
 
 
 def _dollars_and_cents(found: re.Match[str]) -> str:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from rocready.errors import InputError
 from rocready.home import state_dir
 from rocready.journal.files import write_atomically
-from rocready.speech.model.interface import Engine, Reference
+from rocready.report import Finding, Result
+from rocready.speech.model.interface import TOKENS_A_SECOND, Engine, Reference
 
 FORMAT = 1
 _SUFFIX = ".voice"
@@ -36,6 +37,16 @@ class Voice:
     analyser: str = ""  # `folders.analyser_of` the model that made `reference`.
 
 
+class Saved(msgspec.Struct):
+    name: str
+    seconds: float
+    transcript: str | None
+
+
+class Voices(Result, kw_only=True):
+    voices: list[Saved] = msgspec.field(default_factory=list)
+
+
 class _Version(msgspec.Struct):
     format: int
 
@@ -55,6 +66,19 @@ class _File(_Version):
 def list_voices() -> list[str]:
     """The names, sorted."""
     return sorted(path.stem for path in _folder().glob(f"*{_SUFFIX}") if _NAME.fullmatch(path.stem))
+
+
+def describe_voices() -> Voices:
+    """A voice that cannot be read is a warning, so that it hides no other."""
+    result = Voices()
+    for name in list_voices():
+        try:
+            voice = load_voice(name)
+        except InputError as error:
+            result.findings.append(Finding("unreadable-voice", "warning", str(error)))
+        else:
+            result.voices.append(Saved(name, len(voice.reference.tokens) / TOKENS_A_SECOND, voice.transcript))
+    return result
 
 
 def load_voice(name: str) -> Voice:
