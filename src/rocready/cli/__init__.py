@@ -31,6 +31,8 @@ COMMANDS = (
     "kernels",
     "profile",
     "bench",
+    "speak",
+    "serve",
     "toolchain",
     "undo",
 )
