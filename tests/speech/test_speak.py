@@ -7,17 +7,20 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 import soundfile
 
 from rocready.cli import main
 from rocready.errors import InputError
-from rocready.speech import scripts, voices
+from rocready.speech import release, scripts, voices
+from rocready.speech.checksums import read_sums
 from rocready.speech.model.interface import Audio, Request
 from rocready.speech.speaker import Speaker, Style
 from rocready.speech.speaking import Who, learn_voice, speak, speak_lines
 from rocready.speech.utterances import segment_seed
+from support.mirror import serving
 
 SEEDED = Style(seed=5)
 LONG = "This first sentence is long enough to be a segment of its own. And the second is also not very short."
@@ -103,6 +106,22 @@ def test_the_command_writes_what_the_engine_speaks(call, speaker, model_folder):
     assert listed == [{"name": "me", "seconds": pytest.approx(1, abs=0.05), "transcript": "I am two."}]
     assert call("--forget-voice", "me")[:2] == (0, b"Forgot the voice me.\n")
     assert b"No voice is saved" in call("--list-voices")[1]
+
+
+def test_the_first_call_downloads_a_model_that_speaks(call, model_folder, monkeypatch):
+    official, sums = release.official(), read_sums(model_folder / "SHA256SUMS")
+    files = {name: release.File((model_folder / name).stat().st_size, sums[name]) for name in official.files}
+    monkeypatch.setattr(release, "official", lambda: msgspec.structs.replace(official, files=files))
+    (revisions := Path("hub", official.repository, "resolve")).mkdir(parents=True)
+    (revisions / official.revisions["huggingface"]).symlink_to(model_folder)
+    with serving("hub") as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("HF_HUB_OFFLINE")
+        status, _, err = call("Hi", "-o", "a.wav", "--voice", "me.wav")
+    assert (status, len(hub.asked)) == (0, len(files))
+    assert "Downloading" in err
+    assert soundfile.info("a.wav").frames > 0
 
 
 def test_from_stdin_to_stdout_in_the_sample_voice(call, model_folder):

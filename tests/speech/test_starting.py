@@ -11,6 +11,7 @@ from rocready.errors import InputError
 from rocready.machine.snapshot import Gpu, Snapshot, System
 from rocready.speech.model.interface import Settings
 from rocready.speech.starting import check_settings, prepare
+from support.cli import rocready
 
 FIND, ATTENTION = "MIOPEN_FIND_MODE", "TORCH_ROCM_AOTRITON_ENABLE_EXPERIMENTAL"
 
@@ -61,6 +62,11 @@ def test_what_is_missing_is_named(monkeypatch, module, cause):
 def test_bad_settings(setting):
     with pytest.raises(InputError, match=next(iter(setting)).replace("_", " ")):
         check_settings(Settings(**setting))
+
+
+def test_setup_says_how_to_add_the_extra_to_its_pytorch():
+    plan = rocready("setup", "--gpu", "RX 7900 XTX", "--os", "ubuntu-24.04").stdout
+    assert plan.index("+rocm") < plan.index("bin/activate") < plan.index("pip install '.[speech]'")
 
 
 def test_the_extra_does_not_pull_in_pytorch():

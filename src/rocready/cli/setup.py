@@ -74,7 +74,7 @@ def setup(
     if not apply:
         local = plan.situation and plan.situation.machine
         hint = "--apply carries this out" if local else "--script shell or -o FILE writes this as a script"
-        finish(result, [*_plan_lines(plan), f"Nothing was changed: {hint}."], as_json=as_json)
+        finish(result, [*_plan_lines(plan), *_speech(plan), f"Nothing was changed: {hint}."], as_json=as_json)
     _apply(plan, yes, as_json)
 
 
@@ -106,7 +106,16 @@ def _apply(plan: "Plan", yes: bool, as_json: bool) -> None:
         lines += [*result.doctor.software, f"doctor {verdict}."]
         left = [step for step in result.steps if not step.status]
         lines += [line for step in left for line in _step_lines("Left to you:", step, marks=False)]
+        lines += _speech(plan)
     finish(result, lines, as_json=as_json)
+
+
+def _speech(plan: "Plan") -> Iterator[str]:
+    if plan.software.venv and plan.situation and plan.situation.request.wants != "hip":
+        yield (
+            "For `speak` and `serve`, run pip install '.[speech]' in a clone of rocready, "
+            "with that environment active. It keeps this PyTorch."
+        )
 
 
 def _plan_lines(plan: "Plan") -> Iterator[str]:
