@@ -138,11 +138,10 @@ class Flow:
         turn = torch.complex(angles.cos(), angles.sin())
         inputs = torch.cat([mel.expand(2, -1, -1), torch.stack([given, torch.zeros_like(given)])], dim=2)
         hidden = F.linear(inputs, *self._entry)
-        nearby = hidden.transpose(1, 2).to(dtype)
-        for each in self._positions:
-            nearby = F.pad(nearby, (_POSITION_KERNEL - 1, 0))
-            nearby = F.mish(F.conv1d(nearby, *placed(each, dtype), groups=_GROUPS))
-        hidden += nearby.transpose(1, 2)
+        nearby = hidden.to(dtype)
+        for each in self._positions:  # A library's grouped convolution may ask for gigabytes to work in.
+            nearby = F.mish(convolved(nearby, *placed(each, dtype)))
+        hidden += nearby
         for block, rows in zip(self._blocks, settings[:-2].split(6), strict=True):
             shift, scale, gate, later_shift, later_scale, later_gate = rows
             qkv = product(normed(hidden, scale, shift), block.qkv).view(2, length, 3, -1, width)

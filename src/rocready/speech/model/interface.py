@@ -1,6 +1,6 @@
 """What goes into the speech engine and what comes out. Importing this does not import PyTorch."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -113,7 +113,7 @@ class Engine(Protocol):
     def step(self) -> list[Event]:
         """Does a little of the pending work, and never waits for more. Errors come as `Failed`."""
 
-    def run(self, requests: Iterable[Request]) -> Iterator[Event]:
+    def run(self, requests: Iterable[Request]) -> Generator[Event, None, None]:
         """Submits and steps, on an idle engine. Here a ticket is the request's index, and a request that
         `submit` refuses is a `Failed`. Closing the iterator cancels what is left.
         """

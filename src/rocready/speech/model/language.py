@@ -11,11 +11,13 @@ from typing import Any
 
 from transformers import AttentionInterface, Qwen2Config, Qwen2Model
 
-from rocready.speech.model.config import Config
+from rocready.errors import InputError
+from rocready.speech.model.config import QWEN, Config
 from rocready.speech.model.replay import Replay
 from rocready.speech.model.shapes import padded, rounded
 from rocready.speech.model.weights import Take, Tensor
 from rocready.tuning.models.pytorch import torch
+from rocready.tuning.models.timing import first_line
 
 F = torch.nn.functional
 CONTROL_TOKENS = 200  # They follow the speech tokens. Any of them ends a request.
@@ -34,18 +36,25 @@ def _norm(weight: Tensor, eps: float, dtype: "torch.dtype", hidden: Tensor) -> T
     return F.rms_norm(hidden, weight.shape, weight, eps).to(dtype)
 
 
+def _empty_qwen(config: Config) -> Any:
+    try:
+        with torch.device("meta"):
+            return Qwen2Model(Qwen2Config.from_dict(config.qwen, attn_implementation="rocready")).eval()
+    except Exception as error:  # Each release of transformers has its own errors for a bad field.
+        raise InputError(f"{QWEN}/config.json does not describe Qwen2: {first_line(error)}") from error
+
+
 class LanguageModel:
     def __init__(self, take: Take, config: Config, dtype: "torch.dtype", replay: Replay) -> None:
         self._replay, device = replay, replay.device
-        qwen = Qwen2Config.from_dict(config.qwen, attn_implementation="rocready")
+        self._qwen = model = _empty_qwen(config)
+        qwen = model.config
         self.codes, width = config.llm.speech_token_size, qwen.hidden_size
         # Only prompts need this table, a quarter of the weights, so it stays off the GPU.
         self._text = take("llm.model.model.embed_tokens.weight", qwen.vocab_size, width)
         take("llm.model.lm_head.weight", qwen.vocab_size, width)  # For text, which is never written.
         self._speech = take("speech_embedding.weight", self.codes + CONTROL_TOKENS, width).to(device)
         self._scores = take("llm_decoder.weight", self.codes + CONTROL_TOKENS, width).to(device)
-        with torch.device("meta"):
-            self._qwen = model = Qwen2Model(qwen).eval()
         model.embed_tokens, model.rotary_emb = None, type(model.rotary_emb)(qwen).to(device)
         weights = {
             name: take(f"llm.model.model.{name}", *each.shape).to(device, None if "norm" in name else dtype)

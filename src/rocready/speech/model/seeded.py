@@ -39,6 +39,7 @@ def config(size: str = "full") -> sizes.Config:
     found = sizes.Config(
         qwen={
             "model_type": "qwen2",
+            "transformers_version": "4.40.1",
             "vocab_size": _TEXT_TOKENS,
             "hidden_size": width,
             "intermediate_size": wide,

@@ -38,7 +38,7 @@ def stored(path: Path) -> Iterator[Take]:
             raise InputError(f"{path} does not fit CosyVoice 3: it lacks {name}")
         if (has := tuple(left[name].shape)) != shape:
             raise InputError(f"{path} does not fit its configuration: {name} is {has}, not {shape}")
-        return left.pop(name).float()
+        return left.pop(name).float().contiguous()
 
     yield take
     if left:
