@@ -69,7 +69,9 @@ def serve(
     from rocready.speech.server import serving
     from rocready.speech.server.access import choose_key
     from rocready.speech.server.options import Options
+    from rocready.speech.speaker import Model
 
+    settings = Settings(None, precision, batch, memory_fraction, graphs=not no_graphs)
     options = Options(
         host=host,
         port=port,
@@ -77,13 +79,9 @@ def serve(
         voices=tuple(voice or ()),
         transcripts=tuple(transcript or ()),
         devices=tuple(names(device)),
-        settings=Settings(None, precision, batch, memory_fraction, graphs=not no_graphs),
+        model=Model(model, settings, hub, offline, verify=not no_verify),
         queue=queue,
         timeout=timeout,
-        model=model,
-        hub=hub,
-        offline=offline,
-        verify=not no_verify,
     )
     with TerminalProgress() as progress:
         result = serving.serve(options, progress)

@@ -12,10 +12,12 @@ from hypothesis import strategies as st
 from rocready.errors import InputError
 from rocready.report import SILENT
 from rocready.speech.server import access, body
-from rocready.speech.server.casting import Sample, cast
+from rocready.speech.server.casting import cast
 from rocready.speech.server.options import Options
 from rocready.speech.server.refusal import Refusal
 from rocready.speech.server.serving import serve
+from rocready.speech.sources import SAMPLE, Unheard
+from rocready.speech.speaker import Model
 from rocready.speech.voices import save_voice
 
 HEADER = st.text(st.characters(min_codepoint=32, max_codepoint=255))
@@ -90,7 +92,6 @@ def test_an_open_address_is_not_bound_without_a_key(host, monkeypatch):
         ({"port": 65536}, "not a port"),
         ({"queue": -1}, "the queue"),
         ({"timeout": float("nan")}, "the timeout"),
-        ({"voices": ()}, "no voice to speak with"),
         ({"voices": ("nobody",)}, "no voice named 'nobody'"),
         ({"voices": ("absent.wav",)}, "cannot read the recording"),
         ({"voices": ("a b=absent.wav",)}, "cannot name a voice"),
@@ -100,18 +101,19 @@ def test_an_open_address_is_not_bound_without_a_key(host, monkeypatch):
     ],
 )
 def test_faults_at_the_start(options, cause, recording, tmp_path):
-    sound = Options(port=0, voices=(str(recording),), model=tmp_path / "absent")
+    sound = Options(port=0, voices=(str(recording),), model=Model(tmp_path / "absent"))
     with pytest.raises(InputError, match=cause):
         serve(dataclasses.replace(sound, **options))
 
 
 def test_given_voices_come_first_and_hide_saved_ones(saved_voice, recording, tmp_path):
+    assert cast([], [], SILENT)["default"].path == SAMPLE
     for name in ("anna", "bob", "default"):
         save_voice(dataclasses.replace(saved_voice, name=name))
-    assert [voice.name for voice in cast([], [], SILENT)] == ["default", "anna", "bob"]
+    assert list(cast([], [], SILENT)) == ["default", "anna", "bob"]
     odd = shutil.copy(recording, tmp_path / "take=2 (final).wav")
     voices = cast(["bob", f"anna={recording}", str(odd)], ["", "Hello."], SILENT)
-    assert [(voice.name, isinstance(voice, Sample), voice.transcript) for voice in voices] == [
+    assert [(name, isinstance(voice, Unheard), voice.transcript) for name, voice in voices.items()] == [
         ("bob", False, "Hi."),
         ("anna", True, None),
         ("take-2-final", True, "Hello."),

@@ -81,8 +81,8 @@ def test_ctrl_c_lets_requests_finish_and_a_second_ends_them(tmp_path, model_fold
         assert "Traceback" not in server.log
 
 
-def test_a_worker_ends_when_its_server_is_killed(tmp_path, model_folder, recording):
-    with Server(tmp_path, "--model", model_folder, "--voice", recording, "--device", "cpu") as server:
+def test_a_worker_ends_when_its_server_is_killed(tmp_path, model_folder):
+    with Server(tmp_path, "--model", model_folder) as server:
         until(lambda: server.health()["workers"][0]["pid"])
         (worker,) = psutil.Process(server.process.pid).children()
         server.process.kill()

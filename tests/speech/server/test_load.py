@@ -138,6 +138,8 @@ def test_200_requests_from_8_clients_leak_nothing(server):
     server.settle()
     assert (ways.total(), len(ways)) == (200, 4)
     assert server.total("cancelled") >= cancelled + ways["left midway"]
+    with contextlib.suppress(AssertionError):  # The last connections may still be closing.
+        until(lambda: not leaks(server, before), 5)
     assert not leaks(server, before), (before, snapshot(server))
 
 

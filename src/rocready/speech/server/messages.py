@@ -12,8 +12,7 @@ from typing import IO, Any
 
 from rocready.report import Finding
 from rocready.speech.model.interface import Audio, Finished, Settings
-from rocready.speech.server.casting import Sample
-from rocready.speech.voices import Voice
+from rocready.speech.server.casting import Cast
 
 _LENGTH = struct.Struct("<Q")
 
@@ -24,8 +23,7 @@ class Start:
 
     folder: Path
     settings: Settings
-    voices: tuple[Voice | Sample, ...]
-    analyser: str
+    voices: Cast
     threads: int
 
 

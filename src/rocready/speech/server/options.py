@@ -1,9 +1,9 @@
 """How a server is set up."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from rocready.speech.model.interface import Settings
+from rocready.speech.speaker import Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +14,6 @@ class Options:
     voices: tuple[str, ...] = ()  # A saved name, FILE or NAME=FILE. The first is the default.
     transcripts: tuple[str, ...] = ()  # None, or one for each file.
     devices: tuple[str, ...] = ()  # A worker for each. With none, one for each GPU, or else the CPU.
-    settings: Settings = field(default_factory=lambda: Settings(batch=8))  # Its device is not used.
+    model: Model = field(default_factory=lambda: Model(settings=Settings(batch=8)))  # Its device is not used.
     queue: int = 32  # Requests that are admitted beyond the workers' batches.
     timeout: float = 300  # Seconds that a worker may give no sign of life, or a client read nothing.
-    model: Path | None = None
-    hub: str = "huggingface"
-    offline: bool = False
-    verify: bool = True

@@ -32,7 +32,7 @@ class _Http(uvicorn.Server):  # type: ignore[misc]
 async def run(listener: socket.socket, start: Start, options: Options, progress: Progress) -> Result:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(ENCODING_THREADS))
     pool = Pool(start, options.devices, options.timeout, progress)
-    app = App(pool, [voice.name for voice in start.voices], options, progress)
+    app = App(pool, list(start.voices), options, progress)
     http = _Http(
         uvicorn.Config(
             app,
@@ -56,10 +56,8 @@ async def run(listener: socket.socket, start: Start, options: Options, progress:
         while not (http.signals or pool.broken or serving.done()):
             if pool.started and not announced:
                 announced = True
-                devices = ", ".join(options.devices)
-                progress.notice(
-                    f"Ready at {url}/v1 on {devices}; the default voice is {start.voices[0].name}"
-                )
+                devices, voice = ", ".join(options.devices), next(iter(start.voices))
+                progress.notice(f"Ready at {url}/v1 on {devices}; the default voice is {voice!r}")
             await asyncio.sleep(_TICK)
         http.should_exit = True
         deadline = time.monotonic() + GRACE_SECONDS

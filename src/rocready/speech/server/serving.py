@@ -7,13 +7,12 @@ import math
 from rocready.errors import InputError
 from rocready.process import usable_cores
 from rocready.report import SILENT, Progress, Result
-from rocready.speech.folders import analyser_of, model_folder
+from rocready.speech.folders import model_folder
 from rocready.speech.server.access import limit_backlog, listen
 from rocready.speech.server.casting import cast
 from rocready.speech.server.messages import Start
 from rocready.speech.server.options import Options
 from rocready.speech.starting import check_settings, prepare, require_packages
-from rocready.speech.voices import Voice
 
 
 def serve(options: Options, progress: Progress = SILENT) -> Result:
@@ -33,23 +32,21 @@ def serve(options: Options, progress: Progress = SILENT) -> Result:
         voices = cast(options.voices, options.transcripts, progress)
         for finding in prepare():  # The workers inherit the variables that it sets.
             progress.finding(finding)
-        devices = _devices(options)
+        devices, model = _devices(options), options.model
+        if devices == ("cpu",) and not options.devices:
+            progress.notice(
+                "PyTorch sees no GPU, so this runs slowly on the CPU. `rocready doctor` says why."
+            )
         folder = model_folder(
-            options.model, hub=options.hub, offline=options.offline, verify=options.verify, progress=progress
+            model.folder, hub=model.hub, offline=model.offline, verify=model.verify, progress=progress
         )
-        start = Start(
-            folder=folder.absolute(),
-            settings=options.settings,
-            voices=tuple(voices),
-            analyser=analyser_of(folder) if any(isinstance(voice, Voice) for voice in voices) else "",
-            threads=max(1, usable_cores() // len(devices)),
-        )
+        start = Start(folder.absolute(), model.settings, voices, max(1, usable_cores() // len(devices)))
         return asyncio.run(run(listener, start, dataclasses.replace(options, devices=devices), progress))
 
 
 def _devices(options: Options) -> tuple[str, ...]:
     """An integrated GPU would slow down the requests that it got, so it is not used beside another."""
-    check_settings(dataclasses.replace(options.settings, device=None))
+    check_settings(dataclasses.replace(options.model.settings, device=None))
     from rocready.tuning.models.devices import describe_device, pick_device
     from rocready.tuning.models.pytorch import torch
 

@@ -14,9 +14,9 @@ from rocready.speech import text
 from rocready.speech.model import load
 from rocready.speech.model.interface import Audio, Engine, Event, Failed, Request
 from rocready.speech.server import messages
-from rocready.speech.server.casting import Sample
 from rocready.speech.server.messages import Cancel, Fault, Speak, Split, Start
-from rocready.speech.voices import Voice, suited
+from rocready.speech.speaker import Speaker
+from rocready.speech.voices import Voice
 
 _SPLITTERS = 2  # So that a long text does not hold up a short one.
 _PULSE_SECONDS = 0.2
@@ -65,17 +65,17 @@ def _load(start: Start) -> tuple[Engine, dict[str, Voice]]:
     if start.settings.device != "cpu":
         torch.cuda.set_device(start.settings.device)
     engine = load(start.folder, start.settings)
-    voices = {voice.name: _analysed(voice, engine, start.analyser) for voice in start.voices}
+    speaker, voices = Speaker(engine, start.folder), {}
+    for name, found in start.voices.items():
+        try:
+            voices[name] = speaker.heard(found)
+            speaker.check(voices[name])
+        except InputError as error:
+            raise InputError(f"voice {name}: {error}") from None
     engine.warm_up()
     if engine.device != "cpu":  # Beside a CPU's synthesis, the second that this takes would not be noticed.
         text.normalise("This 1 sentence loads the grammars of numbers.")
     return engine, voices
-
-
-def _analysed(voice: Voice | Sample, engine: Engine, analyser: str) -> Voice:
-    if isinstance(voice, Voice):
-        return suited(voice, engine, analyser)
-    return Voice(voice.name, engine.analyse(voice.recording.samples, voice.recording.rate), voice.transcript)
 
 
 class _Loop:
