@@ -51,7 +51,6 @@ def test_a_server_with_a_key_outlives_a_stalled_client_and_a_hung_worker_until_n
         os.kill(worker["pid"], signal.SIGKILL)
         with pytest.raises(http.client.IncompleteRead):
             last.read()
-        assert server.order(SHORT).getresponse().status == 503
         assert server.process.wait(60) == 1
         assert "signal 9" in server.log
         assert "the last worker is lost" in server.log

@@ -12,6 +12,7 @@ from typing import IO, NoReturn
 from rocready.errors import InputError
 from rocready.speech import text
 from rocready.speech.model import load
+from rocready.speech.model.config import read_config
 from rocready.speech.model.interface import Audio, Engine, Event, Failed, Request
 from rocready.speech.server import messages
 from rocready.speech.server.messages import Cancel, Fault, Speak, Split, Start
@@ -59,6 +60,7 @@ def main(incoming: int, outgoing: int) -> NoReturn:
 
 
 def _load(start: Start) -> tuple[Engine, dict[str, Voice]]:
+    read_config(start.folder)  # A fault in it is told without the seconds that PyTorch's import takes.
     from rocready.tuning.models.pytorch import torch
 
     torch.set_num_threads(min(start.threads, torch.get_num_threads()))
