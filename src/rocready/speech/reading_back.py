@@ -45,10 +45,10 @@ class Whisper:
 
     def hears(self, samples: NDArray[np.float32], rate: int) -> str:
         """The English words of the first 30 seconds."""
-        import soxr
+        from rocready.speech.model.features import resampled
 
         features = self._processor(
-            soxr.resample(samples, rate, _RATE), sampling_rate=_RATE, return_tensors="pt"
+            resampled(samples, rate, _RATE), sampling_rate=_RATE, return_tensors="pt"
         )
         multilingual = getattr(self._model.generation_config, "is_multilingual", False)
         options = {"language": "en", "task": "transcribe"} if multilingual else {}

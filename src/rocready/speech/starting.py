@@ -15,7 +15,7 @@ from rocready.report import Finding
 from rocready.speech.model.interface import LARGEST_BATCH, PRECISIONS, Settings
 from rocready.tuning.models.hardware import how_to_get_pytorch
 
-_PACKAGES = ("av", "onnxruntime", "py3langid", "soxr", "transformers", "wetext", "yaml")
+_PACKAGES = ("av", "onnxruntime", "py3langid", "transformers", "wetext", "yaml")
 _EXTRA = "in a clone of rocready, run pip install '.[speech]', which leaves PyTorch as it is"
 _ALLOCATOR = ("PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF")
 

@@ -39,10 +39,10 @@ def networks(model):
         yield model[0].networks
 
 
-def assert_matches(found, name):
+def assert_matches(found, name, within=1e-4):
     error = relative_error(torch.as_tensor(found), torch.from_numpy(UPSTREAM[name]))
     print(f"{name}: {error:.1e}")
-    assert error < 1e-4
+    assert error < within
 
 
 def watch(monkeypatch, owner, name, seen):
@@ -88,7 +88,8 @@ def test_language_model_and_sampling(model, networks, seed, mode):
 @pytest.mark.parametrize("name", ["final", "unfinished"])
 def test_flow(networks, name):
     tokens = seeded.reference(61, 1).tokens.tolist()
-    assert_matches(networks.flow.mel(seeded.reference(17), tokens, final=name == "final"), f"flow/{name}")
+    mel = networks.flow.mel(seeded.reference(17), tokens, final=name == "final")
+    assert_matches(mel, f"flow/{name}", within=1e-5)  # The wrong kind of GELU is only 2.5e-5 off.
 
 
 def test_vocoder(networks):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from rocready.errors import InputError
 from rocready.report import Finding
-from rocready.speech.model import interface, listening, prompts, weights
+from rocready.speech.model import interface, prompts, weights
 from rocready.speech.model.config import QWEN, Config, read_config
 from rocready.speech.model.flow import BINS
 from rocready.speech.model.interface import Audio, Event, Failed, Finished, Reference, Request, Settings
@@ -72,6 +72,8 @@ class SpeechEngine:
     def analyse(self, samples: NDArray[np.float32], rate: int) -> Reference:
         if self._folder is None:
             raise InputError("a model with seeded weights cannot analyse a recording")
+        from rocready.speech.model import listening  # Slow to import, and a saved voice does not need it.
+
         return listening.analyse(self._folder, self._config, samples, rate)
 
     def take_findings(self) -> list[Finding]:

@@ -5,7 +5,6 @@ import warnings
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import signal
 from transformers import audio_utils
 
 from rocready.speech.model.config import Spectrogram
@@ -19,6 +18,8 @@ def resampled(samples: Samples, rate: int, wanted: int) -> Samples:
     """With the short Hann-windowed sinc that the model's training data went through."""
     if rate == wanted:
         return samples
+    from scipy import signal
+
     up, down = (each // math.gcd(rate, wanted) for each in (wanted, rate))
     cutoff = _ROLL_OFF / max(up, down)
     half = int(_CROSSINGS / cutoff)

@@ -1,5 +1,6 @@
 """Record the launches of a function once for each shape of its inputs, and replay them as one graph."""
 
+import contextlib
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -57,6 +58,9 @@ class Replay:
             finally:
                 graph.capture_end()
         except RuntimeError as error:
+            # After a broken recording, the allocator would otherwise never give memory back.
+            with contextlib.suppress(AttributeError, RuntimeError):
+                torch._C._cuda_endAllocateToPool(self.device.index, self._pool)
             self.clear()
             if is_out_of_memory(error):
                 raise
