@@ -2,7 +2,8 @@
 
 python benchmarks/bench_accuracy.py FOLDER [--repeats 2] [--size full] [WORKLOAD...]
 
-1. Its matrix rates and bandwidth against a plain PyTorch loop, timed by the wall clock.
+1. Its matrix rates and bandwidth against a plain PyTorch loop, timed by the wall clock: once after the
+   first run, and in a run of its own between the rounds.
 2. Runs in fresh processes against each other: `compare` should find no change.
 3. A run with every step made 10% longer against each of those: `compare` should find it.
 
@@ -22,15 +23,18 @@ from statistics import median
 
 import torch
 
+from rocready.report import Progress
 from rocready.tuning.bench.comparing import compare
 from rocready.tuning.bench.running import bench
 from rocready.tuning.bench.storage import load_run, save_run
 from rocready.tuning.bench.workloads import Workload, workloads_named
 
 PLANTED = 0.1
+PRODUCTS = {"matmul fp32": torch.float32, "matmul bf16": torch.bfloat16, "matmul fp16": torch.float16}
+COMPARED = (*PRODUCTS, "bandwidth copy")
 
 
-def wall_seconds(step, seconds=6) -> float:
+def wall_seconds(step, seconds) -> float:
     """For one call, over so many seconds of them."""
     step()
     torch.cuda.synchronize()
@@ -43,14 +47,35 @@ def wall_seconds(step, seconds=6) -> float:
     return (time.perf_counter() - began) / calls
 
 
-def direct() -> dict[str, float]:
-    found, n = {}, 8192
-    for name, dtype in (("fp32", torch.float32), ("bf16", torch.bfloat16), ("fp16", torch.float16)):
-        a, b = (torch.randn(n, n, device="cuda", dtype=dtype) for _ in range(2))
-        found[f"matmul {name}"] = 2 * n**3 / 1e12 / wall_seconds(partial(torch.matmul, a, b))
-    source, target = (torch.randn(1 << 28, device="cuda") for _ in range(2))
-    found["bandwidth copy"] = 2 * source.nbytes / 1e9 / wall_seconds(partial(target.copy_, source))
-    return found
+def direct(label: str, seconds: float = 6) -> float:
+    if label == "bandwidth copy":
+        source, target = (torch.randn(1 << 28, device="cuda") for _ in range(2))
+        return 2 * source.nbytes / 1e9 / wall_seconds(partial(target.copy_, source), seconds)
+    a, b = (torch.randn(8192, 8192, device="cuda", dtype=PRODUCTS[label]) for _ in range(2))
+    return 2 * 8192**3 / 1e12 / wall_seconds(partial(torch.matmul, a, b), seconds)
+
+
+class Interleaved(Progress):
+    """Runs the plain loop after each round of each case, so that both meet a card that is equally hot."""
+
+    def __init__(self):
+        self.rates = {label: [] for label in (*COMPARED, "bandwidth triad")}
+
+    def step(self, task, done, total):
+        label = list(self.rates)[(done - 1) % len(self.rates)]
+        if done and label in COMPARED:
+            self.rates[label].append(direct(label, 1.5))
+
+
+def interleaved() -> None:
+    loops = Interleaved()
+    run = bench(["matmul", "bandwidth"], precisions=["fp32", "bf16", "fp16"], progress=loops)
+    for each in (each for each in run.results if each.label in COMPARED):
+        rates = loops.rates[each.label]
+        print(
+            f"{each.label}: between rounds {median(rates):.1f} ({min(rates):.1f} to {max(rates):.1f}),",
+            f"bench {each.value:.1f} ({each.value / median(rates) - 1:+.1%})",
+        )
 
 
 @dataclass(frozen=True)
@@ -110,7 +135,7 @@ def main() -> None:
         subprocess.run([sys.executable, "-m", *command], check=True, capture_output=file != files[0])
         print(f"{file.name} took {time.perf_counter() - began:.0f} s", flush=True)
         if not loop.exists():
-            loop.write_text(json.dumps(direct()))
+            loop.write_text(json.dumps({label: direct(label) for label in COMPARED}))
     if not planted.exists():
         plant(files[0], planted, options.workloads, options.size)
 
@@ -121,6 +146,7 @@ def main() -> None:
             f"{label}: direct {wanted:.1f}, bench",
             *(f"{one:.1f} ({one / wanted - 1:+.1%})" for one in values),
         )
+    interleaved()
     pairs = {
         "repeats": ("no change", list(itertools.combinations(runs, 2))),
         "planted": ("slower", [(run, load_run(planted)) for run in runs]),

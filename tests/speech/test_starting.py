@@ -21,6 +21,7 @@ def prepared(gfx, **variables):
     gpus = [Gpu(name="Radeon", gfx=gfx)] if gfx else []
     with mock.patch.dict(os.environ, variables, clear=True):
         findings = prepare(Snapshot(system=System(platform="linux"), gpus=gpus))
+        assert os.environ.pop("OMP_WAIT_POLICY") == variables.get("OMP_WAIT_POLICY", "PASSIVE")
         return dict(os.environ), findings
 
 

@@ -38,7 +38,6 @@ def speech(
 ) -> None:
     """Measure CosyVoice: latency, time to first audio, real-time factor and memory. Nothing is downloaded."""
     import contextlib
-    import os
     import sys
 
     from rocready.report.terminal import TerminalProgress
@@ -50,7 +49,6 @@ def speech(
         raise InputError(f"a batch size is a whole number, not {bad[0][:40]!r}")
     if output is not None:
         storage.place_for(output)
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     findings = prepare()
     with TerminalProgress() as progress, contextlib.redirect_stdout(sys.stderr):
         from rocready.speech.bench.running import bench_speech

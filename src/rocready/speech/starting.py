@@ -26,6 +26,8 @@ def prepare(snapshot: Snapshot | None = None) -> list[Finding]:
     Call it before PyTorch is imported, which this does not do. `snapshot` stands in for this machine.
     """
     require_packages()
+    # Threads that spin while they wait make speech on a busy CPU tens of times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     machine = machine_for([sys.executable], snapshot)
     chosen = variables_for(machine, workloads=["speech"], keep=set(os.environ))
     changes = [each for each in chosen.variables if each.name not in os.environ]

@@ -151,6 +151,18 @@ def test_lack_of_memory_halves_the_batch_and_loses_nothing(expected, monkeypatch
     assert engine.take_findings() == []
 
 
+def test_a_stream_goes_on_after_lack_of_memory_in_its_first_chunk(expected, monkeypatch):
+    engine = fresh(batch=2)
+    failing(monkeypatch, engine.networks.flow, "mel", lambda count, *_: count == 1, MemoryError())
+    assert_same(spoken(engine, MIXED[2:3]), expected[2:3])
+
+
+def test_audio_does_not_wait_for_that_of_the_rest_of_its_batch():
+    engine = fresh(batch=2)
+    tickets = [engine.submit(replace(HELLO, tokens=1)) for _ in range(2)]
+    assert [{event.ticket for event in engine.step()} for _ in tickets] == [{each} for each in tickets]
+
+
 def test_a_request_that_never_fits_fails_alone(monkeypatch):
     engine = fresh(batch=2)
     failing(

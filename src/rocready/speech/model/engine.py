@@ -142,27 +142,30 @@ class SpeechEngine:
 
     def _work(self, events: list[Event]) -> Iterator[tuple[list[Utterance], Callable[[], None]]]:
         """Each piece of a step, with the requests that fail if it does."""
-        if drawing := {row: each for row, each in self._rows.items() if not each.complete}:
-            yield list(drawing.values()), partial(self._advance, drawing, events)
-        with self._lock:
-            waiting = (each for each in self._open.values() if each not in self._rows.values())
-            joining = list(itertools.islice(waiting, self.batch - len(self._rows)))
-        for each in joining:
-            yield [each], partial(self._admit, each)
-        for each in list(self._rows.values()):
-            yield [each], partial(self._sound, each, events)
+        if not self._due():
+            if self._rows:
+                yield list(self._rows.values()), partial(self._advance, dict(self._rows), events)
+            with self._lock:
+                waiting = (each for each in self._open.values() if each not in self._rows.values())
+                joining = list(itertools.islice(waiting, self.batch - len(self._rows)))
+            for each in joining:
+                yield [each], partial(self._admit, each)
+        if due := self._due():  # One in a step, so that its audio does not wait for that of others.
+            yield [due], partial(self._sound, due, events)
+
+    def _due(self) -> Utterance | None:
+        return next((each for each in self._rows.values() if each.due(self.networks.flow)), None)
 
     def _admit(self, utterance: Utterance) -> None:
         """A request that lost its row for lack of memory goes on from the tokens that it has."""
-        row, language, prompt = (
-            min(set(range(self.batch)) - set(self._rows)),
-            self.networks.language,
-            utterance.prompt,
-        )
+        language, prompt = self.networks.language, utterance.prompt
+        row = min(set(range(self.batch)) - set(self._rows))
         self._rows[row] = utterance
         if not utterance.complete:
             language.reserve(self.batch, 1)
-            utterance.draw(language.read(row, prompt.text, prompt.speech + utterance.drawn).numpy())
+            scores = language.read(row, prompt.text, prompt.speech + utterance.drawn[:-1])
+            if not utterance.drawn:
+                utterance.draw(scores.numpy())
 
     def _advance(self, rows: dict[int, Utterance], events: list[Event]) -> None:
         given = {row: (each.drawn[-1], each.position) for row, each in rows.items()}
@@ -171,7 +174,7 @@ class SpeechEngine:
             self._attempt(partial(each.draw, scores[row]), [each], events)
 
     def _sound(self, utterance: Utterance, events: list[Event]) -> None:
-        if (samples := utterance.sound(self.networks.flow, self.networks.vocoder)) is not None:
+        if len(samples := utterance.sound(self.networks.flow, self.networks.vocoder)):
             events.append(Audio(utterance.ticket, samples))
         if utterance.complete:
             events.append(Finished(self._close(utterance), len(utterance.spoken)))

@@ -69,16 +69,19 @@ class Utterance:
                 Finding("speech-cut", "warning", message, fix="Try another seed, or check the transcript.")
             )
 
-    def sound(self, flow: Flow, vocoder: Vocoder) -> NDArray[np.float32] | None:
-        """The audio that is due, if any. Nothing changes if it raises, so it can be tried again."""
-        known = 0 if self._mel is None else len(self._mel)
-        # Chunks double twice, and the first makes the recording's tokens up to a whole number of chunks.
-        due = known // 2 + (flow.chunk << min(self._chunks, 2)) + flow.lookahead
-        due += 0 if self._chunks else -len(self.request.reference.tokens) % flow.chunk
-        if not (self.complete or (self.request.stream and len(self.spoken) >= due)):
-            return None
-        mel = self._flowed(flow, self.spoken if self.complete else self.spoken[:due])[known:]
-        mel = mel if self._mel is None else torch.cat([self._mel, mel])
+    def due(self, flow: Flow) -> bool:
+        """Whether `sound` must be called before another token is drawn.
+
+        Chunks double twice, and the first makes the recording's tokens up to a whole number of chunks.
+        """
+        start = -len(self.request.reference.tokens) % flow.chunk if self._mel is None else len(self._mel) // 2
+        end = start + (flow.chunk << min(self._chunks, 2))
+        return self.complete or (self.request.stream and len(self.spoken) >= end + flow.lookahead)
+
+    def sound(self, flow: Flow, vocoder: Vocoder) -> NDArray[np.float32]:
+        """The audio that is due. Nothing changes if it raises, so it can be tried again."""
+        mel = self._flowed(flow, self.spoken)
+        mel = mel if self._mel is None else torch.cat([self._mel, mel[len(self._mel) :]])
         paced = self._paced(mel)
         stop = len(paced) if self.complete else max(self._frames_heard, len(paced) - vocoder.held_back)
         samples: NDArray[np.float32] = vocoder.samples(paced, self._frames_heard, stop).numpy()
@@ -88,7 +91,7 @@ class Utterance:
         if self.complete and loudest < _SILENCE:
             raise BadSound("the model gave only silence")
         self._mel, self._frames_heard, self._loudest, self._chunks = mel, stop, loudest, self._chunks + 1
-        return samples if len(samples) else None
+        return samples
 
     def _flowed(self, flow: Flow, tokens: list[int]) -> Tensor:
         for dtype in dict.fromkeys((flow.dtype, torch.float32)):
