@@ -47,9 +47,7 @@ class Whisper:
         """The English words of the first 30 seconds."""
         from rocready.speech.model.features import resampled
 
-        features = self._processor(
-            resampled(samples, rate, _RATE), sampling_rate=_RATE, return_tensors="pt"
-        )
+        features = self._processor(resampled(samples, rate, _RATE), sampling_rate=_RATE, return_tensors="pt")
         multilingual = getattr(self._model.generation_config, "is_multilingual", False)
         options = {"language": "en", "task": "transcribe"} if multilingual else {}
         with _quiet():
