@@ -17,7 +17,7 @@ from rocready.port.source import Source
 from rocready.process import run
 from rocready.toolchain import Toolchain, ensure_toolchain
 
-CONFORMANCE = Path(__file__).resolve().parents[1] / "tests/conformance"
+CONFORMANCE = Path(__file__).resolve().parents[1] / "src/rocready/conformance/programs"
 
 
 def code_lines(path: Path) -> list[list[str]]:

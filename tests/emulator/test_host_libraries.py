@@ -1,4 +1,4 @@
-"""AMD's libraries on the emulator. `tests/conformance/lib-*` compare their results with NVIDIA's."""
+"""AMD's libraries on the emulator. The `lib-*` conformance programs compare results with NVIDIA's."""
 
 import re
 from pathlib import Path

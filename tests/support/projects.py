@@ -5,9 +5,10 @@ import subprocess
 import textwrap
 from pathlib import Path
 
+from rocready.conformance.cases import PROGRAMS
 from rocready.port import port
 
-CONFORMANCE = Path(__file__).parent.parent / "conformance"
+CONFORMANCE = PROGRAMS
 KERNEL = "__global__ void fill(int *p) { p[threadIdx.x] = 1; }\n"
 PROGRAM = KERNEL + "int main() { fill<<<1, 1>>>(nullptr); }\n"
 

@@ -28,6 +28,7 @@ COMMANDS = (
     "hipify",
     "verify",
     "emulate",
+    "conformance",
     "kernels",
     "profile",
     "bench",

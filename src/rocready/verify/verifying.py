@@ -45,8 +45,7 @@ def verify(
     names = [target.gfx for target in resolve_archs(archs)]
     if not folder.is_dir():
         raise InputError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}")
-    if not 0 < timeout <= _LONGEST_TIMEOUT:
-        raise InputError(f"a timeout is above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds, not {timeout:g}")
+    check_timeout(timeout)
     if workdir is not None:
         tree.check_new_folder(Path(workdir), folder)
     command = _own_build(folder) if build is None else build
@@ -67,6 +66,11 @@ def verify(
             findings += Runner(run, root, toolchain, environment, timeout, progress).run_all(built)
     kept = str(root) if workdir else None
     return VerifyResult(findings=findings, targets=targets, build=command, workdir=kept)
+
+
+def check_timeout(timeout: float) -> None:
+    if not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise InputError(f"a timeout is above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds, not {timeout:g}")
 
 
 def _own_build(folder: Path) -> str:

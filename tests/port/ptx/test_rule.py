@@ -1,4 +1,4 @@
-"""What a port makes of inline assembly. The meaning of the translations is checked in tests/conformance."""
+"""What a port makes of inline assembly. The meaning of the translations is checked in test_conformance.py."""
 
 import re
 import subprocess
