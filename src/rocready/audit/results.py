@@ -12,7 +12,7 @@ Verdict = Literal["native", "portable", "partial", "cuda-only", "no-gpu"]
 ClaimStatus = Literal["none", "holds", "stale", "unfounded"]
 
 
-class Unavailable(msgspec.Struct, frozen=True):
+class Unavailable(msgspec.Struct, frozen=True, tag_field="kind", tag="unavailable"):
     """A signal that could not be read. It is never a count of zero."""
 
     reason: str
@@ -25,7 +25,7 @@ class Commit(msgspec.Struct, frozen=True):
     subject: str
 
 
-class History(msgspec.Struct, frozen=True):
+class History(msgspec.Struct, frozen=True, tag_field="kind", tag="history"):
     """The counts are for the 90 days before the newest commit, without merges."""
 
     newest: Commit
@@ -43,7 +43,7 @@ class History(msgspec.Struct, frozen=True):
     available: bool = True
 
 
-class Issues(msgspec.Struct, frozen=True):
+class Issues(msgspec.Struct, frozen=True, tag_field="kind", tag="issues"):
     total: int
     open: int
     sampled: int

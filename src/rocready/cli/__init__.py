@@ -36,6 +36,8 @@ COMMANDS = (
     "serve",
     "toolchain",
     "undo",
+    "schema",
+    "completion",
 )
 """In the order of the help. Each names a module here, and a function or a `typer.Typer` in that module.
 
@@ -62,7 +64,12 @@ class _LazyCommands(Mapping[str, Any]):
         else:
             register = holder.command(cls=module.get("COMMAND_CLASS"), context_settings=module.get("CONTEXT"))
             register(module[name])
-        return typer.main.get_group(holder).commands[name]
+        command = typer.main.get_group(holder).commands[name]
+        if "_ROCREADY_COMPLETE" in os.environ:
+            from rocready.cli.completion import add_values
+
+            add_values(command)
+        return command
 
 
 class _Group(TyperGroup):
@@ -70,10 +77,29 @@ class _Group(TyperGroup):
         settings["commands"] = _LazyCommands()
         super().__init__(**settings)
 
+    def get_params(self, ctx: Any) -> list[Any]:
+        options: list[Any] = super().get_params(ctx)
+        for each in options:  # typer's own still work, but `completion` has taken their place.
+            each.hidden = each.name in ("install_completion", "show_completion")
+        return options
+
+    def invoke(self, ctx: Any) -> Any:
+        """When the reader leaves, as `head` does, end as other programs do, and not as for a finding."""
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                if sys.stdout:
+                    sys.stdout.flush()
+        except BrokenPipeError:
+            _drop_output()
+            raise typer.Exit(141) from None
+
 
 app = typer.Typer(
     cls=_Group,
     help="Get GPU software running on AMD, and show that it does.",
+    epilog="Start with `rocready port` for a CUDA project, or `rocready doctor` for a GPU that does not work.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -81,8 +107,8 @@ app = typer.Typer(
 )
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(context: typer.Context, asked: bool) -> None:
+    if asked and not context.resilient_parsing:
         print(f"rocready {__version__}")
         raise typer.Exit
 
@@ -110,12 +136,24 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(errors="rocready")
     try:
         app(prog_name="rocready")
+    except KeyboardInterrupt:  # While typer was starting; it handles the later ones.
+        sys.exit(130)
     except InputError as error:
         _fail(str(error))
     except OSError as error:
+        _drop_output()
         where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
         _fail(f"{where}{error.strerror or error}")
     sys.exit(0)
+
+
+def _drop_output() -> None:
+    """Python would try again at exit what could not be written, and complain."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _fail(message: str) -> NoReturn:

@@ -136,6 +136,8 @@ def _write(page: "Page", results: Sequence["AuditResult"], reports: Reports, mar
 
 
 def _lines(tables: Sequence["Table"]) -> Iterator[str]:
+    from rocready.report.terminal import aligned
+
     for table in tables:
         yield ""
         if table.commands:
@@ -143,6 +145,4 @@ def _lines(tables: Sequence["Table"]) -> Iterator[str]:
             for step, command in table.rows:
                 yield from (f"  {step}", *([f"    {command}"] if command else []))
             continue
-        rows = [[cell.replace("\n", "?") for cell in row] for row in (table.header, *table.rows) if row]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        yield from aligned([row for row in (table.header, *table.rows) if row])

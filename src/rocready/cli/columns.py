@@ -3,17 +3,11 @@
 from collections.abc import Iterator
 
 from rocready.report.page import Table
+from rocready.report.terminal import aligned
 
 
 def table_lines(table: Table) -> Iterator[str]:
     """An empty line, the title and the rows. Under a header, all columns but the first are set right."""
-    rows = [[cell.replace("\n", "?") for cell in row] for row in (table.header, *table.rows) if row]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield ""
-    yield table.title
-    for row in rows:
-        cells = (
-            cell.rjust(width) if index and table.header else cell.ljust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        yield f"  {'  '.join(cells)}".rstrip()
+    yield from ("", table.title)
+    rows = [row for row in (table.header, *table.rows) if row]
+    yield from aligned(rows, figures=bool(table.header), indent="  ")

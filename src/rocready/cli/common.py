@@ -33,9 +33,14 @@ def confirm(question: str, *, yes: bool) -> None:
     """Return only if the user agrees. Without a terminal there is no prompt, and `--yes` is needed."""
     if yes:
         return
-    if not sys.stdin.isatty():
+    if not (sys.stdin and sys.stdin.isatty()):
         raise InputError("nothing was changed: add --yes to confirm")
-    if not typer.confirm(question, err=True):
+    try:
+        agreed = typer.confirm(question, err=True)
+    except typer.Abort:  # Ctrl-C, or the end of the input.
+        print("\nNothing was changed.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if not agreed:
         raise InputError("nothing was changed")
 
 
@@ -46,9 +51,13 @@ def finish(result: "Result", summary: Iterable[str], *, as_json: bool, stderr: b
 
         print(to_json(result))
     else:
-        from rocready.report.terminal import printable, show_findings
+        from rocready.report.terminal import printable, show_findings, width, wrapped
 
         show_findings(result.findings, stderr=stderr)
-        for line in summary:
-            print(printable(line), file=sys.stderr if stderr else sys.stdout)
+        for line in map(printable, summary):
+            prose = line.endswith(".") and not line.endswith(" .") and "  " not in line  # No command or row.
+            print(
+                wrapped(line, width(stderr=stderr)) if prose else line,
+                file=sys.stderr if stderr else sys.stdout,
+            )
     raise typer.Exit(0 if result.ok else 1)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,13 @@ from rocready.errors import InputError
 
 if TYPE_CHECKING:
     from rocready.machine.logs import Cause, Evidence, Explanation
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "": {"reset": False},
+    "bold": {"bold": True},
+    "dim": {"dim": True},
+    "cyan": {"fg": "cyan"},
+}
 
 
 def explain(
@@ -26,7 +33,7 @@ def explain(
 ) -> None:
     """Read a log or an error message, and rank its causes."""
     from rocready.machine import load_snapshot, logs
-    from rocready.report.terminal import TerminalProgress, console, printable
+    from rocready.report.terminal import TerminalProgress, printable, show
 
     if log_only and snapshot is not None:
         raise InputError("give only one of --snapshot and --log-only")
@@ -40,9 +47,8 @@ def explain(
         result = logs.explain(source, machine, this_machine=not log_only, progress=progress)
     if as_json:
         finish(result, [], as_json=True)
-    out = console()
     for line, style in explanation_lines(result, here=machine is None):
-        out.print(printable(line).encode(out.encoding, "replace").decode(out.encoding), style=style)
+        show(line[: len(line) - len(line.lstrip())] + typer.style(printable(line.lstrip()), **_STYLES[style]))
     raise typer.Exit(0 if result.ok else 1)
 
 

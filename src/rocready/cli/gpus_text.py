@@ -8,9 +8,9 @@ from rocready.catalog.describe import Details, Gpu
 from rocready.catalog.frameworks import Framework
 from rocready.catalog.query import Dated, GpusResult, ReleasesResult
 from rocready.catalog.rocm import SYSTEMS, Release, System
-from rocready.report.terminal import aligned
+from rocready.report.terminal import aligned, width
 
-_WIDTH = 110
+_WIDTH = min(110, width())
 _UNKNOWN = "?"
 _SYSTEMS: dict[System, str] = {"linux": "Linux", "windows": "Windows", "wsl2": "WSL2"}
 _FRAMEWORKS: dict[Framework, str] = {

@@ -1,6 +1,5 @@
 """Findings and progress as a person reads them."""
 
-import functools
 import itertools
 import os
 import re
@@ -20,14 +19,22 @@ if TYPE_CHECKING:  # rich takes as long to import as a quick command takes to ru
 
 _COLOUR = {"error": "red", "warning": "yellow", "note": "cyan"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_STYLE = re.compile(r"\x1b\[[0-9;]*m")
+_WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
 _REPEATS = 5
+_LEAST_COLUMNS = 30
 
 
 def console(*, stderr: bool = False) -> "Console":
     """A console that prints text as it is: no markup, no emoji codes, no wrapping."""
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    class Plain(Console):
+        def on_broken_pipe(self) -> None:  # rich would exit with 1.
+            self.quiet = True
+            raise BrokenPipeError
+
+    return Plain(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def printable(text: str) -> str:
@@ -35,18 +42,63 @@ def printable(text: str) -> str:
     return _CONTROL.sub("?", text)
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """The lines of a table."""
+def width(*, stderr: bool = False) -> int:
+    """The terminal's columns. A file or a pipe has no limit, so that what scripts read never changes."""
+    stream = sys.stderr if stderr else sys.stdout
+    try:
+        columns = os.get_terminal_size(stream.fileno()).columns
+    except (AttributeError, OSError, ValueError):
+        columns = 0
+    return max(columns, _LEAST_COLUMNS) if columns else sys.maxsize
+
+
+def wrapped(line: str, columns: int) -> str:
+    """Prose broken between words. What is in backquotes stays whole, so that it can be copied."""
+    if len(line) <= columns:
+        return line
+    indent = line[: len(line) - len(line.lstrip(" "))]
+    first, *words = _WORD.findall(line) or [""]
+    lines = [indent + first]
+    for word in words:
+        if len(_STYLE.sub("", f"{lines[-1]} {word}")) > columns:
+            lines.append(f"{indent}  {word}")
+        else:
+            lines[-1] += f" {word}"
+    return "\n".join(lines)
+
+
+def aligned(rows: Sequence[Sequence[str]], *, figures: bool = False, indent: str = "") -> Iterator[str]:
+    """The lines of a table. With `figures`, all columns but the first are set right.
+
+    One that is wider than the terminal comes in parts, each with the first column.
+    """
+    rows = [[cell.replace("\n", "?") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in itertools.zip_longest(*rows, fillvalue="")]
-    for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    parts: list[list[int]] = [[]]
+    for column in range(1, len(widths)):
+        needed = len(indent) + widths[0] + sum(widths[each] + 2 for each in [*parts[-1], column])
+        if parts[-1] and needed > width():
+            parts.append([])
+        parts[-1].append(column)
+    pad = str.rjust if figures else str.ljust
+    for part in parts:
+        yield from [""] * (part is not parts[0])
+        for row in rows:
+            cells = (pad(row[each], widths[each]) for each in part if each < len(row))
+            yield (indent + "  ".join([row[0].ljust(widths[0]), *cells])).rstrip() if row else ""
+
+
+def show(text: str, *, stderr: bool = False) -> None:
+    """Print what `typer.style` made, in colour where that is wanted. Only its first line is wrapped."""
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    colour = False if plain else True if os.environ.get("FORCE_COLOR") else None
+    first, line_end, rest = text.partition("\n")
+    text = wrapped(first, width(stderr=stderr)) + line_end + rest
+    typer.echo(text, file=sys.stderr if stderr else sys.stdout, color=colour)
 
 
 def show_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
     """Print errors last, where they are seen. Warnings and notes of one kind stop after a few."""
-    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    colour = False if plain else True if os.environ.get("FORCE_COLOR") else None
-    show = functools.partial(typer.echo, file=sys.stderr if stderr else sys.stdout, color=colour)
     seen: Counter[str] = Counter()
     advised = set()
     for severity in ("note", "warning", "error"):
@@ -54,13 +106,13 @@ def show_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
             seen[finding.id] += severity != "error"
             if seen[finding.id] > _REPEATS and severity != "error":
                 continue
-            show(_headline(finding))
+            show(_headline(finding), stderr=stderr)
             if finding.fix and finding.fix not in advised:
                 advised.add(finding.fix)
-                show(typer.style(printable(f"  fix: {finding.fix}"), dim=True))
+                show("  " + typer.style(printable(f"fix: {finding.fix}"), dim=True), stderr=stderr)
     for kind, count in seen.items():
         if count > _REPEATS:
-            show(f"... and {count - _REPEATS} more of [{kind}]; --json lists them all")
+            show(f"... and {count - _REPEATS} more of [{kind}]; --json lists them all", stderr=stderr)
 
 
 def _headline(finding: Finding) -> str:
