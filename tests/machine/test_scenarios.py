@@ -1,7 +1,11 @@
 """Whole machines, each with one root cause or none, and the fix that this system needs."""
 
+from pathlib import Path
+
 import pytest
 from machine.machines import KERNEL, NODES, SITE, VENV, elf, pci
+
+from rocready.catalog import local_gpus
 
 EIGHT = ["mi300x"] * 8
 AMD_INDEX = "--index-url https://stable.repo.amd.com/rocm/whl-next/"
@@ -268,3 +272,14 @@ def test_one_installation_behind_its_links_is_not_a_mixture(m):
     assert [(rocm.path, rocm.version, rocm.on_path) for rocm in snapshot.rocm] == [
         ("/opt/rocm/core-10.0", "10.0", True)
     ]
+
+
+def test_a_partition_in_the_top_bits_is_no_part_of_the_address(m):
+    node = Path(m.linux("mi300x").root, "sys/class/kfd/kfd/topology/nodes/1/properties")
+    node.write_text(node.read_text().replace("location_id 768", f"location_id {768 | 5 << 28}"))
+    assert m.snapshot().gpus[0].address == "0000:03:00.0"
+
+
+def test_a_gpu_without_its_render_node_is_not_counted(m):
+    m.linux("780m", "7900xtx").remove("/dev/dri/renderD128")
+    assert local_gpus(Path(m.root)) == ["gfx1100"]

@@ -3,7 +3,15 @@
 Each table is read when it is first asked for.
 """
 
-from rocready.catalog.devices import Device, dotted, gfx_from_dotted, gfx_from_kfd, local_gpus, pci_device
+from rocready.catalog.devices import (
+    Device,
+    dotted,
+    gfx_from_dotted,
+    gfx_from_kfd,
+    local_gpus,
+    only_integrated,
+    pci_device,
+)
 from rocready.catalog.lookup import DEFAULT_ARCHS, card, resolve_archs, target
 from rocready.catalog.names import Match, find
 from rocready.catalog.pytorch import TorchChannel, best_torch_build, torch_build_of, torch_builds
@@ -40,6 +48,7 @@ __all__ = [
     "gfx_from_kfd",
     "judge_override",
     "local_gpus",
+    "only_integrated",
     "overrides",
     "pci_device",
     "processors",

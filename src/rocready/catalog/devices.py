@@ -1,5 +1,6 @@
 """From what a machine shows, a PCI id or a driver's number, to targets and cards."""
 
+import os
 import re
 from pathlib import Path
 
@@ -21,10 +22,16 @@ class Device(msgspec.Struct, frozen=True):
 
     @property
     def integrated(self) -> bool:
-        return any(card.integrated for card in self.cards) or self.gfx in ONLY_IN_PROCESSORS
+        return any(card.integrated for card in self.cards) or only_integrated(self.gfx)
 
 
-ONLY_IN_PROCESSORS = ("gfx902", "gfx90c", "gfx1013", "gfx1033", "gfx1035", "gfx1036", "gfx1103")
+ONLY_IN_PROCESSORS = ("gfx902", "gfx909", "gfx90c", "gfx1013", "gfx1033", "gfx1035", "gfx1036", "gfx1103")
+
+
+def only_integrated(gfx: str | None) -> bool:
+    """Whether every GPU with this target is part of a processor."""
+    same = [card.integrated for card in cards() if card.gfx == gfx]
+    return gfx in ONLY_IN_PROCESSORS or (bool(same) and all(same))
 
 
 def pci_device(device_id: int | str, revision: int | str | None = None) -> Device | None:
@@ -62,8 +69,11 @@ def dotted(gfx: str) -> str:
 
 
 def local_gpus(root: Path = Path("/")) -> list[str]:
-    """The target of each GPU that the Linux driver lists under `root`, in the runtime's order."""
-    found = []
+    """The target of each GPU that the Linux driver lists under `root`, in the runtime's order.
+
+    The runtime leaves out a GPU whose render node is missing, as in a container that was given only some.
+    """
+    found, reachable = [], []
     nodes = root.glob("sys/class/kfd/kfd/topology/nodes/*/properties")
     for node in sorted(nodes, key=lambda path: path.parent.name.zfill(9)):
         try:
@@ -73,7 +83,10 @@ def local_gpus(root: Path = Path("/")) -> list[str]:
         match = re.search(r"^gfx_target_version (\d{1,9})$", text, re.MULTILINE)
         if match and (gfx := gfx_from_kfd(int(match[1]))):
             found.append(gfx)
-    return found
+            minor = re.search(r"^drm_render_minor (\d{1,9})$", text, re.MULTILINE)
+            if minor and os.path.exists(root / f"dev/dri/renderD{minor[1]}"):
+                reachable.append(gfx)
+    return reachable or found
 
 
 def _gfx(major: int, minor: int, stepping: int) -> str | None:

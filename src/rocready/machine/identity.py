@@ -16,8 +16,7 @@ def named_gpu(gpu: Gpu) -> Gpu:
         sure = gpu.compute_units and len(device.cards) > 1 and len(fitting) == 1
         gpu.name = _bare(gpu.name) or (fitting[0].name if sure else device.name)
     gpu.name = _bare(gpu.name) or (device.name if device else _unnamed(gpu.device_id))
-    same_target = [card for card in catalog.cards() if card.gfx == gpu.gfx]
-    gpu.integrated = gpu.integrated or (bool(same_target) and all(card.integrated for card in same_target))
+    gpu.integrated = gpu.integrated or catalog.only_integrated(gpu.gfx)
     gpu.integrated = gpu.integrated or bool(device and device.integrated)
     return gpu
 

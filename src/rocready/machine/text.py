@@ -6,19 +6,20 @@ import re
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-B])")
 
 
-def decoded(data: bytes) -> str:
-    """Plain text with `\\n` line ends, from UTF-8 or PowerShell's UTF-16, without colour codes."""
+def encoding_of(data: bytes) -> str:
+    """UTF-8, unless the start shows PowerShell's UTF-16 or UTF-32."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif data[1:4:2] == b"\0\0":
-        encoding = "utf-16-le"
-    elif data[0:3:2] == b"\0\0":
-        encoding = "utf-16-be"
-    else:
-        encoding = "utf-8-sig"
-    return re.sub("\r+\n?", "\n", _ESCAPES.sub("", data.decode(encoding, "replace")))
+        return "utf-32"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if data[1:4:2] == b"\0\0":
+        return "utf-16-le"
+    return "utf-16-be" if data[0:3:2] == b"\0\0" else "utf-8-sig"
+
+
+def decoded(data: bytes) -> str:
+    """Plain text with `\\n` line ends, without colour codes."""
+    return re.sub("\r+\n?", "\n", _ESCAPES.sub("", data.decode(encoding_of(data), "replace")))
 
 
 def integer(text: object, base: int = 10) -> int | None:

@@ -3,8 +3,8 @@
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from importlib import resources
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
@@ -27,20 +27,26 @@ class _DiffLine(NamedTuple):
     text: str
 
 
-def to_html(page: Page, lead: str = "") -> str:
-    """`lead` is HTML, already escaped, that goes above the tables."""
-    files = resources.files(__package__)
+def template(file: Path, **filters: Callable[..., object]) -> jinja2.Template:
+    """One that escapes every value, and fails on a name that it was not given."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"clip": _clip, "dedent": textwrap.dedent, "diff_lines": _diff_lines}
+    environment.filters |= filters
+    return environment.from_string(file.read_text("utf-8"))
+
+
+def to_html(page: Page, lead: str = "") -> str:
+    """`lead` is HTML, already escaped, that goes above the tables."""
+    files = Path(__file__).parent
+    layout = template(files / "page.html", clip=_clip, dedent=textwrap.dedent, diff_lines=_diff_lines)
     numbered = list(enumerate(page.worst_first(), 1))
     groups: dict[tuple[str, str], list[tuple[int, Finding]]] = defaultdict(list)
     by_path: dict[str | None, list[int]] = defaultdict(list)
     for number, finding in numbered:
         groups[finding.severity, finding.id].append((number, finding))
         by_path[finding.path].append(number)
-    html = environment.from_string(files.joinpath("page.html").read_text("utf-8")).render(
+    html = layout.render(
         page=page,
         lead=Markup(lead),
         style=Markup(files.joinpath("page.css").read_text("utf-8")),

@@ -11,7 +11,6 @@ from rocready.errors import InputError
 from rocready.machine.environment.shells import (
     SHELLS,
     Setting,
-    docker_options,
     render,
     shell_named,
     statement,
@@ -128,7 +127,6 @@ def test_one_line_for_a_reason_and_one_for_a_value(shell):
 def test_spelling(shell, expected):
     settings = [Setting("A", "a $b"), Setting("B", None), Setting("PATH", "/x", prepend=True)]
     assert [statement(each, shell) for each in settings] == expected
-    assert docker_options(settings) == ["-e", "A=a $b"]
     assert ("Unset B yourself" in render(settings, shell)[1]) == (expected[1] is None)
 
 

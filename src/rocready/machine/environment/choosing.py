@@ -72,16 +72,12 @@ def variables_for_gpu(
 
 def system_named(name: str) -> catalog.System:
     """For `wsl2`, `Windows 11`, `ubuntu-24.04` and the like."""
-    plain = name.strip().lower()
-    if "wsl" in plain and not plain.endswith("wsl1"):
-        return "wsl2"
-    if re.fullmatch(r"win(dows)?[ -]?[0-9]*", plain):
-        return "windows"
-    if re.match(
-        "linux|ubuntu|debian|rhel|rocky|oracle|alma|centos|sles|(open)?suse|fedora|arch|container", plain
-    ):
-        return "linux"
-    raise InputError(f"unknown system {name[:40]!r}: give linux, wsl2 or windows")
+    from rocready.machine.systems.places import place_named  # Its data is slow to read.
+
+    place = place_named(name)
+    if place.impossible:
+        raise InputError(f"unknown system {name[:40]!r}: {place.impossible}")
+    return place.system
 
 
 def system_here(host: Host) -> catalog.System:

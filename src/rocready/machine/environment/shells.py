@@ -112,12 +112,6 @@ def render(settings: Iterable[Setting], shell: Shell, *, reasons: bool = True) -
     return lines
 
 
-def docker_options(settings: Iterable[Setting]) -> list[str]:
-    """Unquoted words for `docker run`. A container inherits nothing, so nothing needs removing."""
-    pairs = (f"{each.name}={each.value}" for each in settings if each.value is not None and not each.prepend)
-    return [word for pair in pairs for word in ("-e", pair)]
-
-
 _ASSIGN: dict[Shell, str] = {
     "bash": "export {name}={word}",
     "zsh": "export {name}={word}",

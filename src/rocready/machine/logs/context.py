@@ -20,8 +20,6 @@ DERIVED_SIGNS = frozenset({
 GFX = re.compile(r"gfx(?:[6-9]0[0-9a-f]|9[0-9]{2}|1[0-9]{3})")
 _DISPLAY_ONLY = {"gfx1036", "gfx1037"}
 """The two-CU GPUs of Ryzen processors. Nobody chooses them for compute."""
-_INTEGRATED = {"gfx902", "gfx909", "gfx90c", "gfx1033", "gfx1035", *_DISPLAY_ONLY}
-"""Those of which the catalogue may have no product."""
 _CARD = re.compile(
     r"(?:(?:RX|(?:AI )?PRO) ?[WRV]?\d{3,4}|RX Vega \d\d|MI\d{2,3}|\d{3,4}(?=[MS]\b))"
     r"(?: ?(?:XTX|XT|GRE)|[MSXA])?\b",
@@ -144,8 +142,7 @@ def _override_signs(override: str | None, targets: list[str]) -> set[str]:
 
 
 def _is_integrated(gfx: str) -> bool:
-    cards = [card for card in catalog.cards() if card.gfx == gfx]
-    return gfx in _INTEGRATED or (bool(cards) and all(card.integrated for card in cards))
+    return gfx in _DISPLAY_ONLY or catalog.only_integrated(gfx)
 
 
 def _gpu_signs(targets: list[str], hits: Hits) -> Iterator[tuple[str, bool]]:

@@ -84,8 +84,9 @@ def _gpu(host: Host, folder: str, node: int, properties: dict[str, int], adapter
     if properties.get("simd_per_cu"):
         gpu.compute_units = properties.get("simd_count", 0) // properties["simd_per_cu"]
     if location := properties.get("location_id"):
-        # The function's bits count the partitions of one card.
-        gpu.address = f"{properties.get('domain', 0):04x}:{location >> 8:02x}:{location >> 3 & 31:02x}.0"
+        # The function's bits count the partitions of one card; one version of the driver used bits 28 to 31.
+        bus, slot = location >> 8 & 255, location >> 3 & 31
+        gpu.address = f"{properties.get('domain', 0):04x}:{bus:02x}:{slot:02x}.0"
     banks = [_properties(host.text(path)) for path in host.glob(folder, "mem_banks/*/properties")]
     vram = sum(bank.get("size_in_bytes", 0) for bank in banks if bank.get("heap_type") in _VRAM_HEAPS)
     gpu.vram_bytes = vram or properties.get("local_mem_size") or None

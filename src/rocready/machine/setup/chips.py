@@ -21,7 +21,9 @@ class Chip:
 
     @property
     def integrated(self) -> bool:
-        return all(card.integrated for card in self._cards) and bool(self._cards)
+        if isinstance(self.product, catalog.Card):
+            return self.product.integrated
+        return catalog.only_integrated(self.gfx)
 
     @property
     def instinct(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rocready import process
 from rocready.machine.host import Host
-from rocready.machine.probes.access import group_members
+from rocready.machine.probes.access import group_members, login_name
 from rocready.machine.setup.chips import Chip
 from rocready.machine.setup.request import Request
 from rocready.machine.setup.routes import Route
@@ -37,9 +37,7 @@ class Machine:
     @property
     def login(self) -> str | None:
         if self.root:
-            uid = re.findall(r"^Uid:\s+(\d+)", self.host.text("/proc/self/status"), re.MULTILINE)
-            accounts = (line.split(":") for line in self.host.lines("/etc/passwd"))
-            return next((fields[0] for fields in accounts if uid and fields[2:3] == uid), None)
+            return login_name(self.host)
         if sys.platform == "win32":
             return None
         import pwd

@@ -20,7 +20,7 @@ from rocready.tuning.profiles.recording import (
     copy_name,
     is_copy_name,
 )
-from rocready.tuning.profiles.tables import encoding_of
+from rocready.tuning.profiles.tables import saved_encoding
 
 _CATEGORIES: dict[str, Kind] = {
     "kernel": "kernel",
@@ -61,8 +61,8 @@ class _Document(msgspec.Struct):
 
 
 def read_json(data: bytes) -> Recording:
-    if data.startswith(b"\xef\xbb\xbf") or encoding_of(data) != "utf-8-sig":
-        data = data.decode(encoding_of(data), errors="replace").encode()
+    if data.startswith(b"\xef\xbb\xbf") or saved_encoding(data) != "utf-8-sig":
+        data = data.decode(saved_encoding(data), errors="replace").encode()
     try:
         document = _decode(data)
         if isinstance(document, list):

@@ -3,11 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import resources
+from pathlib import Path
 
-import jinja2
-
-from rocready.report.as_html import to_html
+from rocready.report.as_html import template, to_html
 from rocready.report.page import Page
 from rocready.tuning.names import short_name
 from rocready.tuning.profiles.reading import Profile
@@ -50,14 +48,8 @@ def to_page(title: str, result: ProfileResult, run: Profile, earlier: Profile | 
         _timeline(name, spans, start, longest if earlier else end - start, colours)
         for (name, spans), (start, end) in zip(named, windows, strict=True)
     ]
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {"duration": duration, "short": short_name}
-    template = environment.from_string(
-        resources.files(__package__).joinpath("timeline.html").read_text("utf-8")
-    )
-    lead = template.render(timelines=timelines, colours=colours, shares=result.shares, zooms=_ZOOMS)
+    layout = template(Path(__file__).with_name("timeline.html"), duration=duration, short=short_name)
+    lead = layout.render(timelines=timelines, colours=colours, shares=result.shares, zooms=_ZOOMS)
     return to_html(Page("profile", title, result.findings, tables=list(tables(result, 30, 110))), lead)
 
 

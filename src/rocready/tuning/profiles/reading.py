@@ -18,7 +18,7 @@ from rocready.tuning.profiles import rocpd
 from rocready.tuning.profiles.csv_files import read_csv
 from rocready.tuning.profiles.json_files import read_json
 from rocready.tuning.profiles.recording import Kind, NoProfile, Recording, Span, Tally, Unreadable
-from rocready.tuning.profiles.tables import encoding_of
+from rocready.tuning.profiles.tables import saved_encoding
 
 MOST_BYTES = 2 << 30
 MOST_FILES = 2000
@@ -134,7 +134,7 @@ def _read_file(path: Path) -> Recording:
         with tempfile.TemporaryDirectory(prefix="rocready-") as scratch:
             Path(scratch, "db").write_bytes(data)
             return rocpd.read_rocpd(Path(scratch, "db"))
-    start = data[:4096].decode(encoding_of(data), errors="replace").lstrip()
+    start = data[:4096].decode(saved_encoding(data), errors="replace").lstrip()
     if not start and len(data) <= 4096:
         raise Unreadable("is empty: the profiler writes its files only when the program ends normally")
     return read_json(data) if start.startswith(("{", "[")) else read_csv(data, path.name.lower())

@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
+from rocready.machine.text import encoding_of
 from rocready.tuning.profiles.recording import NoProfile, Unreadable
 
 _DELIMITERS = ",;\t|"
@@ -28,22 +29,20 @@ def key(title: str) -> str:
     return re.sub(r"[\W_]", "", title).lower()
 
 
-def encoding_of(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(data) >= 4 and (data[0] == 0) != (data[1] == 0) and (data[2] == 0) != (data[3] == 0):
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
+def saved_encoding(data: bytes) -> str:
+    """A spreadsheet or an editor on Windows may also save in its code page."""
+    encoding = encoding_of(data)
     try:
-        codecs.getincrementaldecoder("utf-8")().decode(data[: 1 << 20])
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8-sig"
+        codecs.getincrementaldecoder(encoding)().decode(data[: 1 << 20])
+    except UnicodeError:
+        return "cp1252" if encoding == "utf-8-sig" else encoding
+    return encoding
 
 
 class Table:
     def __init__(self, data: bytes, is_header: Callable[[set[str]], bool]) -> None:
         self._data = data
-        self._encoding = encoding_of(data)
+        self._encoding = saved_encoding(data)
         self.line = 0
         self._skipped, self._delimiter, self.titles = self._find_header(is_header)
         self.columns = {key(title): index for index, title in reversed(list(enumerate(self.titles))) if title}
