@@ -15,6 +15,7 @@ __all__ = ["Package", "TorchChannel", "package", "packages", "provider", "torch_
 
 Words = Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9*?.\[\]-]+( [a-z0-9*?.\[\]-]+)*$")]
 Import = Annotated[str, msgspec.Meta(pattern=r"^[\w.]+=[a-z0-9-]+$")]
+Repository = Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9._/-]+=[a-z0-9-]+$")]
 Status = Literal["replace", "drop", "cuda-only", "rebuild", "outdated"]
 
 
@@ -33,6 +34,8 @@ class Package(Record, frozen=True, kw_only=True):
     advice: str
     imports: tuple[Import, ...] = ()
     """`module=package`, where the two names differ."""
+    repositories: tuple[Repository, ...] = ()
+    """`repository=package`, where the two names differ. `owner/repository` for a name that is too common."""
     index: str | None = None
     """Where its AMD version is published."""
     targets: tuple[str, ...] = ()
@@ -59,6 +62,12 @@ def provider(module: str) -> str:
     """The normalised name of a package that gives this import."""
     pairs = (each.partition("=") for record in packages() for each in record.imports)
     return next((name for given, _, name in pairs if given == module), module.lower().replace("_", "-"))
+
+
+def built_from(repository: str) -> str | None:
+    """The package in the repository `owner/name`, if it is known under another name than that."""
+    pairs = (each.partition("=") for record in packages() for each in record.repositories)
+    return next((name for given, _, name in pairs if f"/{repository.lower()}".endswith(f"/{given}")), None)
 
 
 @functools.cache

@@ -11,19 +11,21 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from rocready.catalog.packages import package
+from rocready.catalog.packages import built_from, package
 from rocready.catalog.pytorch import TorchChannel, torch_channels
 from rocready.report import Severity
 
 _LINE = re.compile(r"(?:\\(?:\r\n?|\n)|[^\r\n])+")
 CUDA_INDEX = re.compile(r"(-[if]|--(extra-)?index-url|--find-links)[= ]*\S*[/+]cu\d{2,}\b")
 CUDA_BUILD = re.compile(r"\+\w*cu\d[\w.]*")
+AMD_BUILD = re.compile(r"(?i)(?:/|\+|%2B)(?:rocm|amd-ecosystem/)")
+"""An address or a version that already names the package's AMD version."""
 FROM_TORCH_INDEX = ("torch", "torchvision", "torchaudio")
 
 _INCLUDE = re.compile(r"(-[rc]|--requirement|--constraint)[= ]*[\"']?([^\s\"']+)")
 WHEEL = re.compile(r"(?:^|/)([\w.]{1,200})-(\d[^/-]{0,100})-[^/]{1,200}\.whl\b")
 EGG = re.compile(r"[#&]egg=([\w.-]+)")
-_REPOSITORY = re.compile(r"\w+\+\w+://[^/\s]+/([^@#\s]+)")
+_REPOSITORY = re.compile(r"\w+\+\w+://[^/\s]+/([^@#;\s]+)")
 
 
 class Line(NamedTuple):
@@ -92,7 +94,10 @@ def named(code: str) -> Requirement | None:
         return wanted
     place = EGG.search(code) or _REPOSITORY.match(code)
     last = (place[1] if place else code).rstrip("/").rpartition("/")[2]
-    return parsed(re.sub(r"\.git$|-\d[\w.]*\.(tar\.gz|zip)$", "", last))
+    wanted = parsed(re.sub(r"\.git$|-\d[\w.]*\.(tar\.gz|zip)$", "", last))
+    if wanted and place and place.re is _REPOSITORY:
+        wanted.name = built_from(place[1].rstrip("/").removesuffix(".git")) or wanted.name
+    return wanted
 
 
 def marker_of(requirement: Requirement) -> str:
@@ -102,7 +107,7 @@ def marker_of(requirement: Requirement) -> str:
 def swap(requirement: Requirement, code: str) -> Swap | None:
     """`None`: nothing is known against it."""
     known, name = package(requirement.name, requirement.extras), requirement.name
-    if known is None:
+    if known is None or AMD_BUILD.search(code):
         return None
     if known.status == "rebuild":
         message = f"the usual wheel of {name} does not use an AMD GPU"

@@ -99,7 +99,7 @@ class _Group(TyperGroup):
 app = typer.Typer(
     cls=_Group,
     help="Get GPU software running on AMD, and show that it does.",
-    epilog="Start with `rocready port` for a CUDA project, or `rocready doctor` for a GPU that does not work.",
+    epilog="Start with `rocready port` for a CUDA project, or `rocready doctor` for a failing GPU.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

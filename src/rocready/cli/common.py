@@ -1,5 +1,7 @@
 """The options and the ending that commands share."""
 
+import os
+import shlex
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -27,6 +29,17 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmat
 def names(options: list[str] | None) -> list[str]:
     """An option may be repeated, or hold several names with commas."""
     return [name for option in options or [] for name in option.replace(",", " ").split()]
+
+
+def next_line(*words: str | os.PathLike[str], why: str = "") -> str:
+    """The last line of a summary: the natural next call, ready to paste."""
+    quoted = (shlex.quote(os.fspath(word)) for word in words)
+    call = " ".join(word.replace("'", '"') if os.name == "nt" else word for word in quoted)
+    return f"Next: rocready {call}" + f"    # {why}" * bool(why)
+
+
+def without_dry_run() -> str:
+    return next_line(*(word for word in sys.argv[1:] if word != "--dry-run"))
 
 
 def confirm(question: str, *, yes: bool) -> None:

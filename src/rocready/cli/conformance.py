@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocready.cli.common import Arch, Json, Offline, finish
+from rocready.cli.common import Arch, Json, Offline, finish, next_line
 from rocready.cli.reports import check_writable
 from rocready.errors import InputError
 
@@ -65,6 +65,6 @@ def _summary(report: "ConformanceReport", output: Path) -> Iterator[str]:
         yield f"{device.arch} on {where}: {count['matched']} of {count.total()} matched{rest}"
     yield f"Wrote {output}. It names no user, host or folder of yours."
     if report.ok and all(device.ran_on == "emulator" for device in report.devices):
-        yield "Next: rocready conformance, on a machine with an AMD card"
+        yield next_line("conformance", why="on a machine with an AMD card")
     else:
         yield "Next: attach that file to an issue of rocready, whether or not everything matched"

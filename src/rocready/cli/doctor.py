@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from rocready.cli.common import Json, Yes, confirm, finish
+from rocready.cli.common import Json, Yes, confirm, finish, next_line, without_dry_run
 from rocready.errors import InputError
 
 if TYPE_CHECKING:
@@ -89,7 +89,27 @@ def doctor(
     if fix:
         _fix(found, host, dry_run=dry_run, yes=yes, as_json=as_json)
     result = machine.diagnose(found)
-    finish(result, _summary(result), as_json=as_json)
+    same = [*("--root", root) * bool(root), *("--python", python) * bool(python)]
+    ending = [] if files else _next(result, found, list(filter(None, same)))
+    finish(result, [*_summary(result), *ending], as_json=as_json)
+
+
+def _next(result: "Diagnosis", found: "Snapshot", same: list[str]) -> list[str]:
+    """`same` are the options that named this machine."""
+    from rocready.machine.checks import view
+
+    errors = [each for each in result.problems if each.severity == "error"]
+    if any(each.fix and each.fix.safe for each in errors or result.problems):
+        return [next_line("doctor", "--fix", *same)]
+    if errors and errors[0].category in ("tensile", "pack-mismatch") and found.system.platform == "windows":
+        return [next_line("libs", "list")]
+    if errors:
+        return [next_line("doctor", *same, why="again, after the fix")] if errors[0].fix else []
+    if view.rocm_torch(found):
+        return [next_line("bench", why="to measure the GPU")]
+    if "--python" in same or found.rocblas:
+        return [next_line("setup", why="if you want PyTorch too")]
+    return [next_line("setup", *same, why="for PyTorch; or add --for speech or --for hip")]
 
 
 def _fix(found: "Snapshot", host: "Host", *, dry_run: bool, yes: bool, as_json: bool) -> NoReturn:
@@ -108,7 +128,7 @@ def _fix(found: "Snapshot", host: "Host", *, dry_run: bool, yes: bool, as_json: 
     lines += [f"Run {' '.join(quote(word, 'bash') for word in words)}" for words in result.commands]
     show_plan(lines, result.irreversible, stderr=as_json or not dry_run)
     if dry_run:
-        finish(result, ["Nothing was changed."], as_json=as_json)
+        finish(result, ["Nothing was changed.", without_dry_run()], as_json=as_json)
     confirm("Make these changes?", yes=yes)
     result = apply_repair(plan)
     summary = [one_line(f"Fixed: {each.message}") for each in result.fixes]

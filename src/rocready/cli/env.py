@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from rocready.cli.common import Json, Yes, confirm, finish, names
+from rocready.cli.common import Json, Yes, confirm, finish, names, next_line, without_dry_run
 from rocready.errors import InputError
 
 if TYPE_CHECKING:
@@ -97,6 +97,8 @@ def env(
     lines = shells.render(result.variables, form) or nothing
     show_findings(result.findings, stderr=True)
     print("\n".join(lines))
+    if result.variables and sys.stdout.isatty() and not sys.argv[2:]:
+        print(next_line("env", "--write", why="to keep them"), file=sys.stderr)
 
 
 def examined(root: str | None, snapshot: str | None, python: str | None = None) -> "Snapshot":
@@ -138,11 +140,15 @@ def _write(
     if dry_run or not result.changes:
         finish(
             result,
-            ["Nothing was changed." if result.changes else "No file needs to change."],
+            ["Nothing was changed.", without_dry_run()] if result.changes else ["No file needs to change."],
             as_json=as_json,
         )
     confirm("Make these changes?", yes=yes)
     entry = edits.apply("env --write")
     result.entry, result.done = entry.id if entry else None, True
     back = f" `rocready undo {entry.id}` takes it back." if entry else ""
-    finish(result, [f"Written; it holds from the next terminal on.{back}"], as_json=as_json)
+    finish(
+        result,
+        [f"Written; it holds from the next terminal on.{back}", next_line("doctor", why="there")],
+        as_json=as_json,
+    )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rocready.cli.common import Json, finish
+from rocready.cli.common import Json, finish, next_line
 from rocready.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,7 +49,17 @@ def explain(
         finish(result, [], as_json=True)
     for line, style in explanation_lines(result, here=machine is None):
         show(line[: len(line) - len(line.lstrip())] + typer.style(printable(line.lstrip()), **_STYLES[style]))
+    if result.causes:
+        print(_next(result.causes[0]))
     raise typer.Exit(0 if result.ok else 1)
+
+
+def _next(cause: "Cause") -> str:
+    if cause.on_machine is None:
+        return next_line("doctor", why="on the machine that wrote the log")
+    if "rocready libs list" in cause.fix:
+        return next_line("libs", "list")
+    return next_line("doctor", why="after the fix")
 
 
 def explanation_lines(result: "Explanation", *, here: bool) -> Iterator[tuple[str, str]]:
@@ -64,7 +74,7 @@ def explanation_lines(result: "Explanation", *, here: bool) -> Iterator[tuple[st
         yield from (_quote(each) for each in cause.evidence if each not in quoted)
         quoted.update(cause.evidence)
         if cause.on_machine:
-            yield f"   machine: {cause.on_machine}", ""
+            yield "   machine: " + cause.on_machine.replace("\n", "\n   "), ""
         yield f"   fix: {cause.fix}", ""
     for each in result.harmless:
         yield f"Harmless: {each.reason}", "cyan"
@@ -79,7 +89,7 @@ def explanation_lines(result: "Explanation", *, here: bool) -> Iterator[tuple[st
     if result.used_snapshot and here:
         yield "Ranked with this machine's state; add --log-only if the log is from another.", "dim"
     elif not result.used_snapshot and result.causes and result.causes[0].confidence == "possible":
-        yield "The log alone does not decide. Run `rocready doctor` on the machine that wrote it.", "dim"
+        yield "The log alone does not decide; `rocready doctor` can.", "dim"
 
 
 def _is_aside(cause: "Cause", quoted: set["Evidence"]) -> bool:

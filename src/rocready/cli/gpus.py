@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rocready.cli.common import Json, finish
+from rocready.cli.common import Json, finish, next_line
 from rocready.errors import InputError
 
 MAX_COLUMNS = 8
@@ -110,4 +110,5 @@ def gpus(
         body = text.in_full(result.gpus, sources=details)
     else:
         body = text.listing(result.gpus)
-    finish(result, text.framed(result, body), as_json=as_json)
+    ending = next_line("setup", "--gpu", result.gpus[0].name) if count == 1 else next_line("gpus", "CARD")
+    finish(result, [*text.framed(result, body), ending], as_json=as_json)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocready.cli.common import Json, Yes, confirm, finish
+from rocready.cli.common import Json, Yes, confirm, finish, next_line, without_dry_run
 from rocready.cli.inspect import MaxSize
 from rocready.cli.undo import change_lines
 
@@ -37,7 +37,22 @@ def list_(
     from rocready.machine.packs import list_libraries
 
     result = list_libraries(place, archs=arch, python=python)
-    finish(result, list(_libraries(result)) or ["No rocBLAS was found."], as_json=as_json)
+    finish(
+        result,
+        [*(list(_libraries(result)) or ["No rocBLAS was found."]), _after_list(result)],
+        as_json=as_json,
+    )
+
+
+def _after_list(result: "Libraries") -> str:
+    if not result.libraries:
+        return next_line("libs", "list", "FOLDER", why="with the folder of your program")
+    for library in result.libraries:
+        for offer in library.packs:
+            archive = offer.archive if len(library.packs) == 1 else "ARCHIVE"
+            words = ("libs", "install", archive, "--into", library.path, "--arch", offer.gfx)
+            return next_line(*words, why="once you have downloaded it")
+    return next_line("doctor")
 
 
 @libs.command()
@@ -94,7 +109,12 @@ def install(
             if result.done
             else "Nothing was changed."
         )
-    finish(result, [*_plan(result), outcome], as_json=as_json)
+    check = next_line("doctor", why="and start the program again")
+    finish(
+        result,
+        [*_plan(result), outcome, without_dry_run() if dry_run and result.changes else check],
+        as_json=as_json,
+    )
 
 
 @libs.command()
@@ -104,7 +124,8 @@ def status(place: Place = None, as_json: Json = False) -> None:
 
     result = pack_status(place)
     lines = [f"{each.state:<12}{each.pack} ({', '.join(each.archs)}) in {each.into}" for each in result.packs]
-    finish(result, lines or ["No pack is installed."], as_json=as_json)
+    ending = next_line("doctor") if lines and result.ok else next_line("libs", "list")
+    finish(result, [*(lines or ["No pack is installed."]), ending], as_json=as_json)
 
 
 def _plan(result: "Installed") -> list[str]:

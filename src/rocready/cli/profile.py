@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from rocready.cli.common import Json, finish
+from rocready.cli.common import Json, finish, next_line
 from rocready.cli.reports import Html, check_writable
 from rocready.errors import InputError
 
@@ -69,6 +69,7 @@ def profile(
             result = profiles.profile_command(
                 command, output=output, counters=counters, before=compare, html=html, progress=progress
             )
-    finish(
-        result, (line for table in tables(result, top, 60) for line in table_lines(table)), as_json=as_json
-    )
+    lines = [line for table in tables(result, top, 60) for line in table_lines(table)]
+    if result.kernels and not compare:
+        lines += ["", next_line("kernels", "PROGRAM", why="to see what holds the top kernels back")]
+    finish(result, lines, as_json=as_json)

@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rocready.cli.common import Json, Yes, confirm, finish
+from rocready.cli.common import Json, Yes, confirm, finish, next_line
 from rocready.errors import InputError
 
 if TYPE_CHECKING:
     from rocready.machine.setup import Plan, PlannedStep, SetupResult
+
+_USES = {
+    "torch": ("run", "--", "python", "PROGRAM.py"),
+    "hip": ("conformance",),
+    "speech": ("speak", "--self-test"),
+    "bench": ("bench",),
+}
 
 
 def _text(metavar: str, help_text: str, *names: str) -> Any:
@@ -18,7 +25,9 @@ def _text(metavar: str, help_text: str, *names: str) -> Any:
 
 
 def setup(
-    goal: Annotated[str, _text("torch|hip", "PyTorch, or a HIP compiler.", "--for")] = "torch",
+    goal: Annotated[
+        str, _text("GOAL", "torch; hip, a compiler; or PyTorch with what speech or bench needs.", "--for")
+    ] = "torch",
     gpu: Annotated[str | None, _text("NAME", "Plan for these cards or targets.", "--gpu", "--arch")] = None,
     system: Annotated[
         str | None, _text("NAME", "Plan for ubuntu-24.04, rhel-9, wsl2, windows, container, ...", "--os")
@@ -74,8 +83,17 @@ def setup(
     if not apply:
         local = plan.situation and plan.situation.machine
         hint = "--apply carries this out" if local else "--script shell or -o FILE writes this as a script"
-        finish(result, [*_plan_lines(plan), *_speech(plan), f"Nothing was changed: {hint}."], as_json=as_json)
+        ending = next_line(*sys.argv[1:], *(["--apply"] if local else ["-o", _script_name(plan)]))
+        finish(
+            result,
+            [*_plan_lines(plan), *_speech(plan), f"Nothing was changed: {hint}.", ending],
+            as_json=as_json,
+        )
     _apply(plan, yes, as_json)
+
+
+def _script_name(plan: "Plan") -> str:
+    return "setup.ps1" if plan.situation and plan.situation.place.windows else "setup.sh"
 
 
 def _refuse(result: "SetupResult", as_json: bool, stderr: bool) -> None:
@@ -107,15 +125,16 @@ def _apply(plan: "Plan", yes: bool, as_json: bool) -> None:
         left = [step for step in result.steps if not step.status]
         lines += [line for step in left for line in _step_lines("Left to you:", step, marks=False)]
         lines += _speech(plan)
+        if result.ok and plan.situation:
+            request = plan.situation.request
+            lines.append(next_line(*_USES[request.extra or request.wants], why="after that" * bool(left)))
     finish(result, lines, as_json=as_json)
 
 
 def _speech(plan: "Plan") -> Iterator[str]:
-    if plan.software.venv and plan.situation and plan.situation.request.wants != "hip":
-        yield (
-            "For `speak` and `serve`, run pip install '.[speech]' in a clone of rocready, "
-            "with that environment active. It keeps this PyTorch."
-        )
+    request = plan.situation and plan.situation.request
+    if plan.software.venv and request and request.wants != "hip" and not request.extra:
+        yield "For `speak` and `serve`, add --for speech, or run pip install '.[speech]' there from a clone."
 
 
 def _plan_lines(plan: "Plan") -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocready.cli.common import Json, Yes, confirm, finish
+from rocready.cli.common import Json, Yes, confirm, finish, next_line
 from rocready.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ def undo(
         raise InputError("give only one of --list, --dry-run and --forget")
     if listing:
         history = journal.history(which)
-        finish(history, [*map(_headline, history.entries)] or ["There is nothing to undo."], as_json=as_json)
+        lines = [*map(_headline, history.entries), next_line("undo", "ID", why="with an id from above")]
+        finish(history, lines if history.entries else ["There is nothing to undo."], as_json=as_json)
     if forget:
         if which is None:
             raise InputError("--forget needs an entry's id: see `rocready undo --list`")
@@ -51,7 +52,12 @@ def undo(
         confirm("Undo this?", yes=yes)
         result = journal.undo(result.entry.id)
     outcome = "Undone." if result.done else "Nothing was changed."
-    finish(result, [*_lines(result), outcome] if result.entry else [], as_json=as_json)
+    ending = []
+    if result.done and journal.history().entries:
+        ending = [next_line("undo", "--list", why="there is more that can be undone")]
+    elif dry_run and result.entry and result.ok:
+        ending = [next_line("undo", result.entry.id)]
+    finish(result, [*_lines(result), outcome, *ending] if result.entry else [], as_json=as_json)
 
 
 def _headline(entry: "EntrySummary") -> str:

@@ -43,6 +43,13 @@ def as_root(*words: str) -> Command:
     return Command(words, root=True)
 
 
+def ollama_vulkan(integrated: bool, *, windows: bool) -> str:
+    """Ollama's server does not read the variables of the shell in which its client runs."""
+    names = "OLLAMA_VULKAN=1" + " and OLLAMA_IGPU_ENABLE=1" * integrated
+    where = "among your account's variables" if windows else "with `sudo systemctl edit ollama`"
+    return f"set {names} for its server, {where}, and restart it"
+
+
 def describe(fix: Fix, *, windows: bool, root: bool = False) -> str:
     """The summary, and a line to paste for each action: PowerShell on Windows, else a POSIX shell."""
     lines = [one_line(fix.summary)]

@@ -10,6 +10,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from support.cli import assert_refused, rocready, rocready_json
+from support.mirror import wheel
+from support.projects import write
 
 ROCM = "2.13.0+rocm10.0.0"
 PINNED = "--extra-index-url https://download.pytorch.org/whl/cu121\ntorch==2.3.1+cu121\ntorchaudio==2.3.1\n"
@@ -149,3 +151,23 @@ def test_nothing_happens_without_confirmation_or_beside_another_run(ready, mirro
     with FileLock(lock):
         assert_refused(rocready(*options, "--yes"), "is running")
     assert (os.listdir(), mirror.asked) == ([], [])
+
+
+def test_speech_gets_this_rocready_beside_pytorch(ready, mirror, tmp_path):
+    wheel(tmp_path, "rocready", "0.1.0", ["flexible; extra == 'speech'"], ["speech"])
+    (source,) = tmp_path.glob("**/rocready-*.whl")
+    origin = json.dumps({"url": source.as_uri()})
+    write(
+        tmp_path / "site/rocready-0.1.0.dist-info", {"METADATA": "Name: rocready", "direct_url.json": origin}
+    )
+    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), *sys.path])}
+    options = ("--for", "cosyvoice", "--root", ready("6800xt").root, "--mirror", mirror.url)
+
+    result = json.loads(rocready("setup", "--apply", "--yes", "--json", *options, env=env).stdout)
+    assert carried_out(result)[-1] == ("Install rocr", "applied")
+    assert installed(".venv-rocm").items() >= {"rocready": "0.1.0", "flexible": "1.0", "torch": ROCM}.items()
+    assert rocready_json("setup", *options, env=env)["done"][-1].startswith("Install rocready[speech]")
+
+    elsewhere = rocready_json("setup", "--for", "speech", "--gpu", "6800xt", "--os", "fedora", env=env)
+    assert "setup-own-source" in [each["id"] for each in elsewhere["findings"]]
+    assert "rocready[" not in json.dumps(elsewhere["steps"])

@@ -132,3 +132,21 @@ def test_no_text_lets_torch_through_or_crashes(tmp_path_factory, parts):
     with contextlib.suppress(InputError):
         lines = read_project(str(file), seen_as="/app", torch="2.13").requirements
         assert not any(line.partition("=")[0].strip() == "torch" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("address", "kept", "named"),
+    [
+        ("git+https://example.org/NVIDIA/apex.git", False, "apex"),
+        ("-e git+https://example.org/NVIDIA/TransformerEngine.git@stable", False, "transformer-engine"),
+        ("git+https://example.org/NVlabs/tiny-cuda-nn/#subdirectory=bindings/torch", False, "tiny-cuda-nn"),
+        ("git+https://example.org/Dao-AILab/flash-attention", True, "flash-attn"),
+        ("git+https://example.org/ROCm/TransformerEngine.git", True, None),
+        ("apex @ git+https://example.org/ROCm/apex", True, None),
+        ("git+https://example.org/someone/warp", True, None),
+    ],
+)
+def test_a_repository_counts_as_its_package(address, kept, named):
+    needs = read(f"{address}\nnumpy\n")
+    assert needs.requirements == [address] * kept + ["numpy"]
+    assert [named in each.message for each in needs.findings] == [True] * bool(named)

@@ -176,7 +176,7 @@ def test_names_of_systems(name, spellings):
         ({"gpu": ","}, "no GPU given"),
         ({"rocm": "8.1"}, "there is no ROCm 8.1"),
         ({"rocm": "6.4; ls"}, "--rocm takes"),
-        ({"goal": "jax"}, "torch or hip"),
+        ({"goal": "jax"}, "torch, hip"),
         ({"venv": "a\nb"}, "line break"),
         ({"venv": "x" * 3000}, "characters"),
         ({"mirror": "file:///etc"}, "http"),

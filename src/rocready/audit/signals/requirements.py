@@ -28,8 +28,6 @@ _MAIN_FILE = re.compile(
     r"|requirements[/_-](?:base|common|core|main|runtime|default|prod\w*|requirements)\.(?:txt|in)"
 )
 _NOT_FOR_USERS = re.compile(r"(?i)dev|test|doc|lint|optional|extra|constraint|bench")
-_AMD_BUILD = re.compile(r"(?i)(?:/|\+|%2B)(?:rocm|amd-ecosystem/)")
-"""An address or a version that already names the package's AMD version."""
 _CONDA_CUDA = re.compile(
     r"cudatoolkit(?:-dev)?|pytorch-(?:cuda|gpu)|cudnn|cuda(?:-toolkit|-nvcc|-version|-runtime)?"
 )
@@ -153,7 +151,7 @@ def _judge(text: str, name: str, extras: set[str], path: str, required: bool) ->
     if _CONDA_CUDA.fullmatch(name):
         return Requirement(name, "drop", required, path, None, "A ROCm PyTorch brings AMD's libraries.")
     known = package(name, extras)
-    if not known or _AMD_BUILD.search(text):
+    if not known or pins.AMD_BUILD.search(text):
         return None
     return Requirement(
         quote(name), known.status, required, path, None, known.advice, known.swap, known.index, known.targets

@@ -7,7 +7,7 @@ from rocready import catalog
 from rocready.machine.checks import advice, view
 from rocready.machine.checks.facts import older, short_of
 from rocready.machine.checks.registry import EVERYWHERE, WINDOWS, Fault, check
-from rocready.machine.fixes import Fix, SetVariable
+from rocready.machine.fixes import Fix, SetVariable, ollama_vulkan
 from rocready.machine.snapshot import Gpu, Rocblas, Snapshot
 from rocready.report import Severity
 
@@ -57,10 +57,15 @@ def _remedy(s: Snapshot, gpu: Gpu, copy: Rocblas) -> Fix:
     native = f"Use a release of {product} that is built for {gpu.gfx}"
     if override := advice.known_override(s, gpu, copy.targets):
         return Fix(f"{native}, or set this for it:", (override,), safe=copy.loaded)
-    if view.system_of(s) == "windows" and (pack := _pack(gpu, copy)):
-        return Fix(f"{native}, or replace its rocblas.dll and its library folder with {pack}.")
+    windows = view.system_of(s) == "windows"
+    how = f": {ollama_vulkan(gpu.integrated, windows=windows)}" * (copy.host == "Ollama")
     if copy.host in ("Ollama", "LM Studio"):
-        return Fix(f"{native}, or its Vulkan backend.")
+        native += f", or its Vulkan backend{how}"
+    if windows and (pack := _pack(gpu, copy)):
+        swap = f"replace its rocblas.dll and its library folder with {pack}"
+        return Fix(f"{native}. Or {swap}; `rocready libs list` says where that is.")
+    if copy.host in ("Ollama", "LM Studio"):
+        return Fix(f"{native}.")
     return Fix(f"{native}; `rocready gpus {gpu.gfx}` lists them.")
 
 

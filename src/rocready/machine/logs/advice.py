@@ -3,9 +3,12 @@
 import re
 
 from rocready import catalog
+from rocready.machine.fixes import ollama_vulkan
 from rocready.machine.logs.context import Context
 
-PLACEHOLDERS = frozenset({"amd_torch", "card", "gfx", "name", "override", "pack", "target", "torch"})
+PLACEHOLDERS = frozenset(
+    {"amd_torch", "card", "gfx", "name", "ollama_vulkan", "override", "pack", "target", "torch"}
+)
 _ANY_TARGET = "gfxNNNN"
 
 
@@ -20,6 +23,7 @@ def filled(text: str, context: Context, gfx: str | None) -> str:
         "torch": _install(catalog.best_torch_build(gfx, system), gfx) if gfx else _amd_torch(None, system),
         "amd_torch": _amd_torch(gfx, system),
         "override": _override(gfx) if gfx and context.signs.isdisjoint({"windows", "wsl"}) else "",
+        "ollama_vulkan": ollama_vulkan(catalog.only_integrated(gfx), windows=system == "windows"),
         "pack": _pack(gfx) if gfx and "linux" not in context.signs else "",
     }
     text = text.format_map(values)

@@ -7,6 +7,7 @@ import msgspec
 
 from rocready import catalog
 from rocready.binaries import examine, serves
+from rocready.machine.fixes import ollama_vulkan
 from rocready.machine.packs import places
 from rocready.machine.packs.fitting import runtime_major
 from rocready.machine.snapshot import Rocblas
@@ -84,6 +85,9 @@ def _offers(gfx: str, version: str | None) -> Iterator[Offer]:
 def _advice(library: Library, gfx: str) -> Finding:
     offers = [offer for offer in library.packs if offer.gfx == gfx]
     fix = f"Use a build of {library.host if library.host != 'other' else 'the program'} that includes {gfx}."
+    if library.host == "Ollama":
+        how = ollama_vulkan(catalog.only_integrated(gfx), windows=library.platform == "windows")
+        fix += f" Or use its Vulkan back end: {how}."
     if library.platform == "linux":
         override = catalog.safe_override(gfx, library.targets)
         fix += f" Or set HSA_OVERRIDE_GFX_VERSION={override.value}." if override else ""

@@ -35,6 +35,9 @@ _FOREIGN = re.compile(r"download\.pytorch\.org|\.nvidia\.com|onnxruntime-cuda")
 @dataclass
 class Needs:
     origin: str
+    """The project's file, if there is a project."""
+    extra: str | None = None
+    """That of rocready, if it is among `requirements`."""
     options: list[str] = field(default_factory=list)
     requirements: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
@@ -214,13 +217,10 @@ class _Reader:
 
 def _named(code: str) -> tuple[Requirement | None, bool]:
     """The package that a line asks for, and whether it names one wheel of it."""
-    wheel = pins.WHEEL.search(unquote(code))
-    wanted = pins.parsed(code.partition(" --config-settings")[0])
-    if wheel and not (wanted and wanted.url):
-        wanted = pins.parsed(f"{wheel[1]}=={wheel[2]}")
-    if not wanted and (egg := pins.EGG.search(code)):
-        wanted = pins.parsed(egg[1])
-    return wanted, bool(wheel)
+    wheel = bool(pins.WHEEL.search(unquote(code)))
+    # A folder or an archive here is read, and not judged by its name.
+    local = "://" not in code and not wheel
+    return pins.parsed(code.partition(" --config-settings")[0]) if local else pins.named(code), wheel
 
 
 def _text(lines: list[str]) -> str:

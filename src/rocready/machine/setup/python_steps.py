@@ -142,7 +142,7 @@ def venv_steps(s: Situation, venv: Venv, needs: Needs | None) -> Iterator[Step]:
         yield Step("Give it pip", (ensure,), irreversible=venv.irreversible("pip can uninstall itself."))
     if s.route.channel:
         yield from _wheels(s, venv, s.route.channel)
-    if needs:
+    if needs and (needs.origin or needs.extra):
         yield _project(venv, needs)
 
 
@@ -205,7 +205,9 @@ def _project(venv: Venv, needs: Needs) -> Step:
     found = venv.found
     done = bool(found and not needs.folders and found.exists and found.satisfies(needs.requirements))
     undo = venv.irreversible("`pip freeze`, run beforehand, lists what to go back to.")
-    summary = f"Install the requirements in {needs.origin}, with PyTorch held as it is"
+    parts = [f"the requirements in {needs.origin}"] * bool(needs.origin)
+    parts += [f"rocready[{needs.extra}]"] * bool(needs.extra)
+    summary = f"Install {' and '.join(parts)}, with PyTorch held as it is"
     return Step(summary, tuple(actions), done, irreversible=undo)
 
 

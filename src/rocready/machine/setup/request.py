@@ -10,6 +10,8 @@ from rocready.machine.environment.shells import CONTROL
 
 Goal = Literal["torch", "hip"]
 _GOALS: dict[str, Goal] = {"torch": "torch", "pytorch": "torch", "hip": "hip", "hipcc": "hip"}
+_EXTRAS = {"speech": "speech", "speak": "speech", "cosyvoice": "speech", "bench": "bench"}
+_GOALS |= dict.fromkeys(_EXTRAS, "torch")
 _LONGEST = 2000
 
 
@@ -42,7 +44,7 @@ class Request:
             if field.name in ("index_url", "mirror") and not _is_address(value):
                 raise InputError(f"{option} must be an http:// or https:// address, without spaces or quotes")
         if self.goal.strip().lower() not in _GOALS:
-            raise InputError(f"--for takes torch or hip, not {self.goal[:40]!r}")
+            raise InputError(f"--for takes torch, hip, speech or bench, not {self.goal[:40]!r}")
         if self.project is not None and self.wants == "hip":
             raise InputError("--project installs beside PyTorch: leave out --for hip")
         if self.rocm is not None and not re.fullmatch(r"nightly|[0-9]{1,4}(\.[0-9]{1,4}){0,2}|", self.pin):
@@ -51,6 +53,11 @@ class Request:
     @property
     def wants(self) -> Goal:
         return _GOALS[self.goal.strip().lower()]
+
+    @property
+    def extra(self) -> str | None:
+        """The extra of rocready that goes beside PyTorch."""
+        return _EXTRAS.get(self.goal.strip().lower())
 
     @property
     def pin(self) -> str:

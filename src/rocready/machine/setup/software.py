@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from rocready.machine.environment.choosing import in_container, variables_for, variables_for_gpu
 from rocready.machine.environment.shells import Setting, statement
+from rocready.machine.setup.extras import add_rocready
 from rocready.machine.setup.linux_steps import linux_steps
 from rocready.machine.setup.project import project_folder, read_project
 from rocready.machine.setup.python_steps import Venv, choose_venv, has_wheels, venv_steps
@@ -32,12 +33,14 @@ class Software:
 def software(s: Situation, project_at: str | None = None) -> Software:
     """`project_at` is the project's folder where the steps run, if it is not the one given."""
     result, needs = Software(settings=list(_settings(s))), None
-    venv = result.venv = choose_venv(s) if s.route.channel or s.request.project else None
+    venv = result.venv = choose_venv(s) if s.route.channel or s.request.project or s.request.extra else None
     if s.request.project and venv:
         folder = project_folder(s.request.project)
         seen_as = project_at or (os.path.abspath(folder) if s.machine else str(folder))
         needs = read_project(s.request.project, seen_as=seen_as, torch=_torch_series(s, venv))
-        result.findings = needs.findings
+    if s.request.extra and venv:
+        needs = add_rocready(needs, s.request.extra, venv.program("python"), here=bool(s.machine))
+    result.findings = needs.findings if needs else []
     tools = venv.needs if venv else ()
     if needs and "git+" in needs.text and not s.place.windows and not (s.host and s.host.which("git")):
         tools += ("git",)
