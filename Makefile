@@ -15,6 +15,10 @@ test: test-speech
 	$(BIN)/rocready toolchain
 	$(BIN)/pytest -q -n auto --dist loadgroup --ignore tests/speech
 
+# Also runs the examples in the docs that compile something.
+test-docs: $(VENV)/.has-dev
+	ROCREADY_TEST_ALL_DOCS=1 $(BIN)/pytest -q -n auto tests/test_docs.py
+
 test-speech: $(VENV)/.has-dev $(VENV)/.has-torch $(VENV)/.has-speech $(VENV)/.has-speech-dev
 	$(BIN)/pytest -q -n auto --dist loadgroup tests/speech
 
@@ -36,4 +40,4 @@ $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV) || { $(PYTHON) -m venv --without-pip $(VENV) && $(PYTHON) -m pip --python $(BIN)/python install pip; }
 
-.PHONY: demo test test-speech lint torch
+.PHONY: demo test test-docs test-speech lint torch

@@ -30,8 +30,10 @@ RESULTS = {
     "kernels": ("tuning.kernels:KernelsResult",),
     "profile": ("tuning.profiles:ProfileResult",),
     "bench": ("tuning.bench.results:Benchmark",),
+    "bench speech": ("speech.bench.results:SpeechBenchmark",),
     "bench compare": ("tuning.bench.comparing:Comparison",),
     "bench tune": ("tuning.bench.tuning:Tuning",),
+    "speak": ("speech.speaking:Spoken", "speech.self_test:SelfTest", "speech.voices:Voices"),
     "toolchain": ("toolchain:ToolchainResult",),
     "undo": ("journal:UndoResult", "journal:History"),
 }

@@ -1,9 +1,14 @@
 """Run the command line as a user would."""
 
+import functools
 import json
 import os
 import subprocess
 import sys
+
+import jsonschema
+
+from rocready.schemas import RESULTS, json_schema
 
 
 def rocready(*args, env=None, cwd=None, timeout=600):
@@ -22,7 +27,17 @@ def rocready(*args, env=None, cwd=None, timeout=600):
 def rocready_json(command, *args, status=0, **options):
     done = rocready(command, "--json", *args, **options)
     assert done.returncode == status, done.stdout + done.stderr
-    return json.loads(done.stdout)
+    result = json.loads(done.stdout)
+    names = [name for name in RESULTS if name.split()[0] == command]
+    assert any(_validator(name).is_valid(result) for name in names), list(
+        _validator(names[0]).iter_errors(result)
+    )
+    return result
+
+
+@functools.cache
+def _validator(name):
+    return jsonschema.Draft202012Validator(json_schema(name))
 
 
 def assert_refused(done, cause):
