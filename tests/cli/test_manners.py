@@ -3,11 +3,13 @@
 import os
 import re
 import subprocess
+import time
 
 import pytest
 
 from rocready import __version__, journal
 from support.cli import assert_refused, rocready
+from support.projects import PROGRAM
 from support.terminal import ROCREADY, Terminal
 
 LOG = "rocBLAS error: Cannot read /opt/rocm/lib/rocblas/library/TensileLibrary.dat for GPU arch : gfx1031\n"
@@ -71,3 +73,16 @@ def test_ctrl_c_at_a_question_changes_nothing(tmp_path):
 def test_unknown_names_are_refused():
     assert_refused(rocready("completion", "tcsh"), "give bash")
     assert_refused(rocready("schema", "libs"), "libs list")
+
+
+def test_ctrl_c_while_compiling_leaves_no_file(tmp_path, toolchain, monkeypatch):
+    monkeypatch.delenv("ROCREADY_HOME")
+    (scratch := tmp_path / "tmp").mkdir()
+    (tmp_path / "a.cu").write_text(PROGRAM)
+    terminal = Terminal([*ROCREADY, "emulate", "a.cu"], TMPDIR=scratch).wait_for("Building a.cu")
+    deadline = time.monotonic() + 60
+    while not any("-gfx" in name for *_, names in os.walk(scratch) for name in names):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    assert terminal.type("\x03").end()[0] == 130
+    assert list(scratch.iterdir()) == []

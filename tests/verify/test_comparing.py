@@ -68,3 +68,7 @@ def test_the_verdict_does_not_depend_on_the_order(one, other, tolerance):
     assert compare(one, one) is None
     assert (compare(one, other) is None) == (compare(other, one) is None)
     assert compare(one, one + "\nmore") is not None
+
+
+def test_a_no_break_space_is_shown():
+    assert "a\\xa0b" in Comparison().first_difference("a\xa0b", "a b").describe("expected", "found")

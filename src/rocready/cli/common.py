@@ -38,10 +38,6 @@ def next_line(*words: str | os.PathLike[str], why: str = "") -> str:
     return f"Next: rocready {call}" + f"    # {why}" * bool(why)
 
 
-def without_dry_run() -> str:
-    return next_line(*(word for word in sys.argv[1:] if word != "--dry-run"))
-
-
 def confirm(question: str, *, yes: bool) -> None:
     """Return only if the user agrees. Without a terminal there is no prompt, and `--yes` is needed."""
     if yes:
@@ -74,3 +70,7 @@ def finish(result: "Result", summary: Iterable[str], *, as_json: bool, stderr: b
                 file=sys.stderr if stderr else sys.stdout,
             )
     raise typer.Exit(0 if result.ok else 1)
+
+
+def without_dry_run() -> str:
+    return next_line(*(word for word in sys.argv[1:] if word != "--dry-run"))

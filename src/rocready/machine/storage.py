@@ -115,8 +115,10 @@ def _documents(text: str, source: str) -> Iterator[Snapshot]:
         try:
             document, position = json.JSONDecoder().raw_decode(text, start.start())
             version = document.get("format")
-            if type(version) is not int or not isinstance(document.get("system"), dict):
+            if not isinstance(document.get("system"), dict):
                 raise InputError(f"{source} is not a snapshot: {_MAKE_ONE}")
+            if type(version) is not int:
+                raise InputError(f"{source} is not a snapshot: its format is {version!r:.40}, not {FORMAT}")
             if version > FORMAT:
                 raise InputError(f"{source} was written by a newer rocready: upgrade to read it")
             yield msgspec.convert(document, Snapshot)
@@ -137,6 +139,6 @@ def _from_listing(text: str, path: Path, name: str) -> Snapshot:
     snapshot = _silent("the file lists only the GPUs")
     snapshot.label, snapshot.gpus = name, parse_gpus(text)
     if not snapshot.gpus:
-        raise InputError(f"{path} is not a snapshot: {_MAKE_ONE}")
+        raise InputError(f"{path} is {'' if text.strip() else 'empty, and so '}not a snapshot: {_MAKE_ONE}")
     del snapshot.unchecked["gpus"]
     return snapshot

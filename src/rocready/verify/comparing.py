@@ -107,4 +107,6 @@ def decode(output: bytes) -> str:
 def _excerpt(text: str | None, start: int) -> str:
     if text is None:
         return "(the output has ended)"
-    return "..." * bool(start) + text[start : start + _SHOWN] + "..." * (len(text) > start + _SHOWN)
+    # A no-break space from a web page would look like the space that it differs from.
+    shown = text[start : start + _SHOWN].replace("\xa0", "\\xa0")
+    return "..." * bool(start) + shown + "..." * (len(text) > start + _SHOWN)

@@ -67,7 +67,7 @@ def build_program(
             if ported:  # Faults should name the user's file, not its copy. nvcc splits this option at commas.
                 original = "." if re.search(r"""[,\s'"\\]""", str(source.parent)) else source.parent
                 options += ["-Xcompiler", f"-fdebug-prefix-map={folder.resolve()}={original}"]
-            done = run([*command, *options], cwd=folder, env=environment, merge=True)
+            done = run([*command, *options], cwd=folder, env=environment | {"TMPDIR": scratch}, merge=True)
             if not done.ok:
                 raise InputError(_failure(source, done.text, findings))
 

@@ -68,11 +68,6 @@ def verify(
     return VerifyResult(findings=findings, targets=targets, build=command, workdir=kept)
 
 
-def check_timeout(timeout: float) -> None:
-    if not 0 < timeout <= _LONGEST_TIMEOUT:
-        raise InputError(f"a timeout is above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds, not {timeout:g}")
-
-
 def _own_build(folder: Path) -> str:
     project = Project(folder)
     if not (folder / COMPAT).is_dir() and not re.search(r"(?i)\bhip|_hip\b|rocm", project.build_text):
@@ -93,3 +88,8 @@ def _copy(folder: Path, workdir: str | Path | None) -> Iterator[Path]:
         Path(workdir).mkdir(parents=True, exist_ok=True)
         tree.copy(listing, Path(workdir), {})
         yield Path(workdir).resolve()
+
+
+def check_timeout(timeout: float) -> None:
+    if not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise InputError(f"a timeout is above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds, not {timeout:g}")
