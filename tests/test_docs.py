@@ -125,6 +125,8 @@ def test_call(call, request):
         return
     if len(call.words) == len(name.split()) and not call.whole and name not in ("gpus", "doctor", "undo"):
         return  # Prose that names a command.
+    if "--plot" in call.words:
+        pytest.importorskip("matplotlib")
     request.getfixturevalue("home")
     if name == "verify" or "--baseline" in call.words or "USE_HIP" in line:
         made = ("kernels", ".", "--save-baseline", "kernels.json") if name == "kernels" else ()
