@@ -68,6 +68,12 @@ def test_on_linux_each_command_says_how_to_switch_ollama_to_vulkan(m):
         assert "OLLAMA_IGPU_ENABLE=1 for its server, with `sudo systemctl edit ollama`" in text
         assert then[0] == "doctor"
 
+    m.write("/etc/systemd/system/ollama.service", "[Service]\n#Environment=OLLAMA_VULKAN=1")
+    assert not m.env(OLLAMA_VULKAN="1").diagnosis().ok  # The service does not see a shell's variable.
+    m.write("/etc/systemd/system/ollama.service.d/override.conf", '[Service]\nEnvironment="OLLAMA_VULKAN=1"')
+    assert m.diagnosis().ok
+    assert "`ollama ps`" in m.diagnosis().findings[0].fix
+
 
 def test_a_6800_xt_from_a_missing_group_to_a_plan_for_speech(m):
     m.linux("6800xt").user(1000).write("/etc/group", "render:x:993:")

@@ -208,6 +208,8 @@ class Rocblas(Facts, kw_only=True):
     """On Windows, the HIP runtime that the binary imports."""
     runtime_of_host: str | None = None
     hipblaslt_targets: list[str] | None = None
+    vulkan: bool = False
+    """Its program is set to use Vulkan, which needs no rocBLAS."""
     loaded: bool = False
     """Whether this is the copy that PyTorch loads, or without PyTorch the one that the loader finds."""
 

@@ -136,7 +136,11 @@ def rocblas_kernels_missing(s: Snapshot) -> Iterator[Fault]:
                 else "it has no kernel folder"
             )
             message = f"{_owner(copy)} has no kernels for the {view.label(gpu)}."
-            yield Fault(_severity(s, copy), message, evidence, _remedy(s, gpu, copy))
+            if copy.vulkan:
+                fix = Fix("With a model loaded, `ollama ps` shows whether it is on the GPU.")
+                yield Fault("note", f"{message} Ollama is set to use Vulkan instead.", evidence, fix)
+            else:
+                yield Fault(_severity(s, copy), message, evidence, _remedy(s, gpu, copy))
 
 
 @check("kernels", "hipblaslt", EVERYWHERE, "python", "rocblas", "gpus")

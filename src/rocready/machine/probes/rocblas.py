@@ -31,6 +31,7 @@ def probe(host: Host, found: Snapshot, python_host: Host) -> None:
     found.rocblas = own + others
     wanted = {gpu.gfx for gpu in found.gpus}
     for copy in others:
+        copy.vulkan = copy.host == "Ollama" and _ollama_uses_vulkan(host)
         if copy.binary.lower().endswith(".dll") and wanted.intersection(copy.targets):
             from rocready.binaries import examine
 
@@ -109,6 +110,16 @@ def kernel_targets(host: Host, folder: str) -> list[str]:
     names = host.names(folder)
     names += [name for sub in names if sub.startswith("gfx") for name in host.names(f"{folder}/{sub}")]
     return sorted(set(filter(None, map(index_target, names))))
+
+
+def _ollama_uses_vulkan(host: Host) -> bool:
+    """A service has the variables of its unit, where the last setting holds, and not those of this shell."""
+    units = [f"{folder}/systemd/system/ollama.service" for folder in ("/usr/lib", "/etc")]
+    units += sorted(host.glob("/etc/systemd/system/ollama.service.d", "*.conf"))
+    text = "" if host.windows else "\n".join(map(host.text, units)).strip()
+    values = re.findall(r"^[ \t]*Environment *=.*\bOLLAMA_VULKAN=\"?(\w*)", text, re.MULTILINE)
+    value = "".join(values[-1:]) if text else host.environment.get("OLLAMA_VULKAN", "")
+    return value.lower() in ("1", "true")
 
 
 def _programs(host: Host) -> Iterator[tuple[str, str]]:
