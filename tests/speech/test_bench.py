@@ -1,9 +1,11 @@
 import itertools
 import json
 
+import jsonschema
 import pytest
 
 from rocready.errors import InputError
+from rocready.schemas import json_schema
 from rocready.speech.bench.running import bench_speech
 from rocready.speech.bench.timing import sentences
 from rocready.speech.model.engine import SpeechEngine
@@ -23,7 +25,8 @@ def test_the_command_measures_each_case_and_saves_a_run_that_compares(tmp_path):
     assert done.returncode == 0, done.stderr
     table = [line.split()[:2] for line in done.stdout.splitlines() if " ms " in line]
     assert table == [["fp32", "1"], ["fp32", "2"], ["bf16", "1"], ["bf16", "2"]]
-    results = json.loads(file.read_text())["results"]
+    jsonschema.validate(saved := json.loads(file.read_text()), json_schema("bench speech"))
+    results = saved["results"]
     assert all(
         each["correct"] and each["latency_seconds"] > 0 < each["first_audio_seconds"] for each in results
     )

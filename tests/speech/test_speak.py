@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import jsonschema
 import msgspec
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ import soundfile
 
 from rocready.cli import main
 from rocready.errors import InputError
+from rocready.schemas import json_schema
 from rocready.speech import release, scripts, voices
 from rocready.speech.checksums import read_sums
 from rocready.speech.model.interface import Audio, Request
@@ -93,7 +95,7 @@ def test_the_command_writes_what_the_engine_speaks(call, speaker, model_folder):
     status, out, _ = call(
         "Hi 4", "-o", "a.flac", "--model", model_folder, "--device", "cpu", "--json", *options
     )
-    result = json.loads(out)
+    jsonschema.validate(result := json.loads(out), json_schema("speak"))
     request = Request("Hi four.", speaker.voice("me.wav").reference, "I am two.", seed=5, speed=2)
     samples = np.concatenate(
         [each.samples for each in speaker.engine.run([request]) if isinstance(each, Audio)]

@@ -33,7 +33,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 def read_lines(path: str | os.PathLike[str]) -> dict[int, str]:
     """Each line that is not blank, by its number. Raises InputError if one cannot be spoken."""
-    lines = {number: line for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()}
+    numbered = enumerate(map(str.strip, read_text(path).split("\n")), 1)
+    lines = {number: line for number, line in numbered if line}
     if not lines:
         raise InputError(f"{_name(path)} is empty")
     for number, line in lines.items():

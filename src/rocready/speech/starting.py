@@ -45,8 +45,10 @@ def require_packages(*more: str) -> None:
     """Raises InputError if PyTorch, the speech extra or one of these modules is not installed."""
     missing = [name for name in (*_PACKAGES, *more) if not _installed(name)]
     if not _installed("torch"):
-        then = f". Then add the speech extra to the same environment: {_EXTRA}" if missing else ""
-        raise InputError(f"PyTorch is not installed. {how_to_get_pytorch()}{then}")
+        raise InputError(
+            "PyTorch is not installed. `rocready setup --apply --for speech` makes an environment with its "
+            f"ROCm build and all else that speech needs. {how_to_get_pytorch()}"
+        )
     if missing:
         raise InputError(f"the speech extra is not installed (no {', '.join(missing)}): {_EXTRA}")
 

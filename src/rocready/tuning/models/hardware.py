@@ -11,7 +11,6 @@ from typing import Literal
 import msgspec
 
 from rocready import catalog
-from rocready.catalog.devices import ONLY_IN_PROCESSORS
 from rocready.catalog.tables import Record
 from rocready.errors import InputError
 
@@ -35,10 +34,7 @@ class Device(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def integrated(self) -> bool:
-        if card := self.card:
-            return card.integrated
-        same_target = [each.integrated for each in catalog.cards() if each.gfx == self.arch]
-        return self.arch in ONLY_IN_PROCESSORS or (bool(same_target) and all(same_target))
+        return card.integrated if (card := self.card) else catalog.only_integrated(self.arch)
 
 
 class NumberFormat(Record, frozen=True, kw_only=True):
