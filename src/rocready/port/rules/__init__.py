@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 
 from rocready.port.rules import (
+    host_builtins,
     inline_ptx,
     launches,
     libraries,
     library_traps,
     shared_memory,
     spin_waits,
+    static_symbols,
     textures,
     warp_size,
     wavefronts,
@@ -22,6 +24,7 @@ from rocready.report import Finding
 Rule = Callable[[Source, Context], Iterable[Edit | Finding]]
 
 RULES: tuple[Rule, ...] = (
+    host_builtins.rename_own_definitions,
     inline_ptx.translate,
     launches.join_chevrons,
     launches.name_braced_sizes,
@@ -30,6 +33,7 @@ RULES: tuple[Rule, ...] = (
     library_traps.report,
     shared_memory.report_oversized,
     spin_waits.report,
+    static_symbols.use_on_host_first,
     textures.expose_references,
     textures.report_software_sampling,
     warp_size.guard_own_definition,
