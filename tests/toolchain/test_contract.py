@@ -110,6 +110,18 @@ def test_gcc_links_every_library_and_rejects_what_is_not_there(shell, tmp_path):
     assert [name for name in missing if name in complaint] == missing
 
 
+def test_a_stub_lets_a_program_count_no_gpus(fetched, shell, tmp_path):
+    declarations = (
+        'extern "C" int hipGetDeviceCount(int *), printf(const char *, ...), __hipRegisterFatBinary();'
+    )
+    body = (
+        'int n = 1; __hipRegisterFatBinary(); int status = hipGetDeviceCount(&n); printf("%d %d", status, n);'
+    )
+    (tmp_path / "main.cpp").write_text(f"{declarations} int main() {{ {body} }}")
+    shell('g++ main.cpp -L"$ROCM_PATH/lib" -lamdhip64 -Wl,-rpath,"$ROCM_PATH/lib" -o app')
+    assert shell("./app").stdout == b"100 0"
+
+
 def test_program_run_against_a_stub_stops_and_runs_against_a_real_library(fetched, shell, tmp_path):
     (tmp_path / "main.cpp").write_text(program_calling("hipMalloc"))
     shell('g++ main.cpp -L"$ROCM_PATH/lib" -lamdhip64 -Wl,-rpath,"$ROCM_PATH/lib" -o app')

@@ -1,5 +1,6 @@
 """Toolchains in the user's cache. Each appears whole, in one rename, or not at all."""
 
+import contextlib
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -16,6 +17,8 @@ FORMAT = 1
 """Part of the folder's name, so releases with different layouts can share a cache."""
 
 _MANIFEST = "rocready-toolchain.json"
+_RENEWED = "stubs-count-devices"
+"""Marks a toolchain whose runtime stub lets a program count the GPUs. The first release's did not."""
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -40,6 +43,17 @@ def load(place: Path) -> Toolchain | None:
         return prefix.read(place / manifest.root, manifest.origin)
     except (OSError, msgspec.DecodeError, Unusable):
         return None
+
+
+def renew_stubs(toolchain: Toolchain) -> None:
+    """Bring a cached toolchain up to date without a download. One that cannot be written to stays usable."""
+    mark = toolchain.root / _RENEWED
+    if toolchain.origin == "debian" and not mark.exists():
+        from rocready.toolchain import stubs
+
+        with contextlib.suppress(OSError, Unusable):
+            stubs.renew((toolchain.root / "lib/libamdhip64.so").resolve(), toolchain.tool("clang"))
+            mark.touch()
 
 
 def obtain(name: str, build: Builder, progress: Progress) -> Toolchain:

@@ -50,6 +50,7 @@ def _locate(passed_over: dict[Path, str], offline: bool, progress: Progress) -> 
         return found
     for name in _FETCHED:
         if found := cache.load(cache.folder() / name):
+            cache.renew_stubs(found)
             return found
     reasons = [f"{root}: {reason}" for root, reason in passed_over.items()]
     if offline:

@@ -2,7 +2,7 @@
 
 The real ones need a newer C library than the machine may have, and gigabytes of GPU kernels. A program
 linked against a stub loads the real library wherever ROCm is installed; run against the stub, it says so
-and stops.
+and stops at its first use of a GPU.
 """
 
 import re
@@ -20,13 +20,19 @@ _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _REFUSAL = """
 long write(int, const void *, unsigned long);
 void _exit(int);
-static void refuse(void) {
+static void complain(void) {
   static const char message[] = SONAME " is one of rocready's link stubs and cannot run anything. "
                                 "Put the lib folder of a ROCm installation in LD_LIBRARY_PATH.\\n";
   write(2, message, sizeof message - 1);
-  _exit(127);
 }
+static void refuse(void) { complain(); _exit(127); }
+static void *accept(void) { static void *handle; return &handle; }
+static int no_device(int *count) { complain(); if (count) *count = 0; return 100; } /* hipErrorNoDevice */
 """
+# Builds run small programs that count the GPUs, as Meson does to try the compiler. These get the answer of
+# a real runtime on a machine with no GPU.
+_ANSWERS = {"hipGetDeviceCount": "no_device"}
+_REGISTRATION = re.compile(r"__hip(Register|Unregister)\w+")
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,8 @@ def write_stub(path: Path, exports: Exports, clang: Path) -> None:
     """
     lines = [f'#define SONAME "{path.name}"', _REFUSAL]
     for number, name in enumerate(sorted(exports.functions)):
-        lines.append(f'void f{number}(void) __asm__("{name}") __attribute__((alias("refuse")));')
+        body = "accept" if _REGISTRATION.fullmatch(name) else _ANSWERS.get(name, "refuse")
+        lines.append(f'void f{number}(void) __asm__("{name}") __attribute__((alias("{body}")));')
     for number, (name, size) in enumerate(sorted(exports.variables)):
         lines.append(f'char v{number}[{max(size, 1)}] __asm__("{name}") __attribute__((aligned(16)));')
     with tempfile.TemporaryDirectory() as scratch:
@@ -75,3 +82,10 @@ def write_stub(path: Path, exports: Exports, clang: Path) -> None:
         done = run([clang, *flags, source, "-lc", "-o", path])
     if not done.ok:
         raise Unusable(f"the fetched clang cannot build {path.name}: {done.text.strip()}")
+
+
+def renew(stub: Path, clang: Path) -> None:
+    """Build `stub` again from its own symbols, and put the result in its place in one step."""
+    with tempfile.TemporaryDirectory(dir=stub.parent) as scratch:
+        write_stub(Path(scratch, stub.name), exports_of_library(stub), clang)
+        Path(scratch, stub.name).replace(stub)
