@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from rocready.errors import InputError
 from rocready.port import arch_guards
+from rocready.port.builds import meson, setup_py
 from rocready.port.libraries import COMPAT, COMPAT_SOURCE, companions, libraries, library_of, stand_in
 from rocready.port.project import Project
 from rocready.port.rules import textures
@@ -63,6 +64,8 @@ def _files(project: Project, sources: list[Source], arch: int) -> Iterator[tuple
     own = ["README.md", "LICENSE", *(f"nvcc/{path.name}" for path in COMPAT_SOURCE.glob("nvcc/*.py"))]
     own += ["hip.mk"] if project.builds["make"] else []
     own += ["hip.cmake"] if project.builds["cmake"] else []
+    own += ["hip.py"] if any(map(setup_py.builds_cuda, project.builds["other"])) else []
+    own += [meson.VERSION_FILE] if project.builds["meson"] else []
     own += carried.own_files(project)
     yield from ((path, (COMPAT_SOURCE / path).read_bytes()) for path in own)
     yield from _GIT_FILES.items()
@@ -105,6 +108,7 @@ def _linker_scripts(
 ) -> Iterator[tuple[str, bytes]]:
     used = [library_of(header) for header in included]
     text = project.build_text.lower()
+    folders = ["lib64", *[meson.LIBRARIES] * bool(project.builds["meson"])]
     # clang compiles the OpenMP in .cu files for its own runtime, which g++ would not link.
     openmp = any(source.path.endswith((".cu", ".cuh")) and "pragma omp" in source.code for source in sources)
     for library in libraries():
@@ -116,5 +120,5 @@ def _linker_scripts(
                 static = "_static" in name or name in ("cudadevrt", "culibos")
                 # Builds look for the driver's libraries among the toolkit's stubs.
                 in_stubs = name in _OF_THE_DRIVER and "stubs" in text
-                for folder in ("lib64", "lib64/stubs") if in_stubs else ("lib64",):
+                for folder in (*folders, *["lib64/stubs"] * in_stubs):
                     yield f"{folder}/lib{name}.{'a' if static else 'so'}", f"INPUT({needs})\n".encode()

@@ -14,6 +14,7 @@ from rocready.port.rules import shared_memory
 from rocready.port.source import Source
 from rocready.report import Finding
 
+OLDER_STANDARD = "Remove it, or build with -std=gnu++14 in CXXFLAGS."
 _MAX_PER_UNIT = 5
 _PLACE = r"(?P<path>(?:[A-Za-z]:)?[^:\n]+):(?P<line>\d+)(?::\d+)?[:,]"
 _LINE = re.compile(
@@ -60,6 +61,12 @@ _CAUSES = (
         "host-in-device",
         "GPU code uses {0}, which exists on the host only; nvcc lets that pass in places, clang does not",
         "Mark it __host__ __device__, or keep the use out of the device pass with #ifndef __CUDA_ARCH__.",
+    ),
+    (
+        r"ISO C\+\+17 does not allow (.*)",
+        "compile-error",
+        "C++17, which today's compilers assume, does not allow {0}; a build for NVIDIA meets this too",
+        OLDER_STANDARD,
     ),
     (
         r"missing '(typename|template)'|use '(template)' keyword",

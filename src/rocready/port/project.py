@@ -30,19 +30,23 @@ from rocready.report import Finding, Severity
 MAX_FILE_BYTES = 16 * 2**20
 """Larger source and build files are copied but not read."""
 
-BuildKind = Literal["make", "cmake", "shell", "other"]
+BuildKind = Literal["make", "cmake", "shell", "meson", "autotools", "other"]
 Language = Literal["cu", "c", "c++"]
 _BUILD_FILES: dict[BuildKind, re.Pattern[str]] = {
     "other": re.compile(
-        r"setup\.py|meson\.build|configure\.(ac|in)|Makefile\.(am|in)|BUILD(\.bazel)?|SConstruct|xmake\.lua"
-        r"|build\.rs|.*\.(vcxproj|bat|cmd|ps1|pro)"
+        r"setup\.py|BUILD(\.bazel)?|SConstruct|xmake\.lua|build\.rs|.*\.(vcxproj|bat|cmd|ps1|pro)"
     ),
+    "meson": re.compile(r"meson(\.build|\.options|_options\.txt)"),
+    "autotools": re.compile(r"configure\.(ac|in)|Makefile\.(am|in)|(?!libtool\.).*\.m4"),
     "cmake": re.compile(r"CMakeLists\.txt|.*\.cmake"),
     "make": re.compile(
         r"(?i)(GNU)?makefile([._-].*)?|make\.\w*(inc|def|conf|sys)\w*|.*\.(mk|mak|make|makefile)"
     ),
     "shell": re.compile(r".*\.(sh|bash|zsh)"),
 }
+_GENERATED = re.compile(
+    r"(?im)^#.*(generated (automatically )?by (GNU Autoconf|aclocal|automake|config)|GNU libtool\))"
+)
 _SHEBANG = re.compile(rb"#!.*\b(ba|da|z|k)?sh\b")
 _KERNEL_SYNTAX = Anchored(r"\b__global__\b|<<\s*<[^<]", "__global__", "<<")
 
@@ -195,6 +199,10 @@ class Project:
                     self.sources[path] = source
             elif (kind := self._build_kind(path)) and (file := self.read(TextFile, path)):
                 self.builds[kind].append(file)
+        if any(posixpath.basename(file.path).startswith("configure.") for file in self.builds["autotools"]):
+            # An edit to what Autotools generate would be lost the next time that they run.
+            for files in self.builds.values():
+                files[:] = [file for file in files if not _GENERATED.search(file.text, 0, 1000)]
 
     def _read_extensions(self) -> None:
         # Of two scripts that build one file, setup.py counts.
@@ -206,7 +214,7 @@ class Project:
             self.sources.pop(script.path, None)
             self.sources |= {source.path: source for source in script.inline}
         extensions = self.extensions
-        builds = (file for kind in ("make", "cmake") for file in self.builds[kind])
+        builds = (file for kind in ("make", "cmake", "meson") for file in self.builds[kind])
         if not extensions or not all(each.complete for each in extensions):
             return
         if all(vendor_folder(file.path, extensions) for file in builds):

@@ -9,18 +9,11 @@ from rocready import process
 from rocready.binaries import Contents, examine
 from rocready.port.libraries import COMPAT
 from rocready.report import Finding
+from rocready.verify.failures import failure
 from rocready.verify.results import Rung, TargetResult
 
-_PLACED_ERROR = re.compile(
-    r"^(?P<path>[^:\n]+):(?P<line>\d+)(?::\d+)?: (?:fatal )?error: (?P<text>.*)", re.MULTILINE
-)
-_OTHER_ERROR = re.compile(
-    r"^.*(undefined reference|undefined (\w+ )?symbol|cannot find -l|CMake Error.*\n.*"
-    r"|nvcc \(hip_compat\): (?!leaving)|error:|not found|No such file|No rule to make|\*\*\* ).*",
-    re.MULTILINE,
-)
+_LIBRARY = re.compile(r"\.(so(\.\d+)*|dll|pyd|co|hsaco|ptx|cubin|fatbin)$")
 _ROCM_LIBRARY = re.compile(r"(lib)?(amdhip64|hip[a-z]+|roc(blas|fft|rand|solver|sparse)|rccl|MIOpen)[._]")
-_LOG_LINES = 12
 
 
 def build(
@@ -28,15 +21,17 @@ def build(
 ) -> tuple[list[TargetResult], list[Finding]]:
     before = _stamps(root)
     done = process.run(command, cwd=root, env=environment, timeout=timeout, merge=True)
-    # CMake's probes of the compiler are not the project's code.
+    after = _stamps(root)
+    # CMake's and Meson's probes of the compiler are not the project's code.
     made = {
         path: examine(root / path)
-        for path, stamp in sorted(_stamps(root).items())
-        if before.get(path) != stamp and not re.search(r"CMakeFiles/(\d|CMake(Tmp|Scratch))", path)
+        for path, stamp in sorted(after.items())
+        if before.get(path) != stamp
+        and not re.search(r"CMakeFiles/(\d|CMake(Tmp|Scratch))|meson-private/", path)
     }
     targets = [_reached(arch, made, done.ok) for arch in archs]
     if not done.ok:
-        return targets, [_failure(root, done, timeout)]
+        return targets, [failure(root, done, timeout, list(after))]
     return targets, list(_shortfalls(root, targets, made))
 
 
@@ -54,7 +49,18 @@ def _reached(arch: str, made: Mapping[str, Contents], succeeded: bool) -> Target
     holding = [path for path, contents in made.items() if arch in contents.targets] or _callers_only(made)
     linked = [path for path in holding if made[path].linked]
     rung: Rung = "translated" if not succeeded or not holding else "linked" if linked else "compiled"
-    return TargetResult(arch, rung, files=linked or holding)
+    return TargetResult(arch, rung, files=linked or holding, programs=_programs(made, linked))
+
+
+def _programs(made: Mapping[str, Contents], linked: Sequence[str]) -> list[str]:
+    """The executables that hold the code, and then those that load a library which does."""
+    libraries = [name for path in linked if _LIBRARY.search(name := os.path.basename(path))]
+    callers = [
+        path
+        for path, contents in made.items()
+        if any(name.startswith(needed) for needed in contents.needs for name in libraries)
+    ]
+    return [path for path in dict.fromkeys([*linked, *callers]) if not _LIBRARY.search(path)]
 
 
 def _callers_only(made: Mapping[str, Contents]) -> list[str]:
@@ -90,27 +96,3 @@ def _shortfalls(
         yield Finding(
             "not-linked", "note", message, fix="To show that they link, --build a program that uses them."
         )
-
-
-def _failure(root: Path, done: process.Finished, timeout: float | None) -> Finding:
-    if done.timed_out:
-        return Finding(
-            "build-failed", "error", f"the build did not end in {timeout:g} seconds", fix="Raise --timeout."
-        )
-    log = done.text.replace(f"{root}{os.sep}", "")
-    first = _PLACED_ERROR.search(log) or _OTHER_ERROR.search(log)
-    lines = log[first.start() :].splitlines()[:_LOG_LINES] if first else log.splitlines()[-_LOG_LINES:]
-    message = "\n    ".join([f"the build failed with status {done.status}:", *(line[:300] for line in lines)])
-    path, line = None, None
-    if first and first.re is _PLACED_ERROR:
-        named = first["path"].replace("../", "")
-        path = next((found.relative_to(root).as_posix() for found in _files_ending(root, named)), None)
-        line = int(first["line"]) if path else None
-    fix = "Mend the first error. --workdir DIR keeps the copy, and --build CMD changes the command."
-    return Finding("build-failed", "error", message, path, line, fix)
-
-
-def _files_ending(root: Path, tail: str) -> Iterator[Path]:
-    """A compiler names files relative to wherever the build ran it."""
-    ending = "/" + os.path.normpath(tail)
-    return (root / path for path in sorted(_stamps(root), key=len) if ("/" + path).endswith(ending))

@@ -19,6 +19,8 @@ class TargetResult(msgspec.Struct):
     """Whether the program's output was right; None if there was nothing to compare it with."""
     files: list[str] = []
     """What the build made that holds code for this target."""
+    programs: list[str] = []
+    """The executables among those, and the ones that load a library among those."""
 
 
 class VerifyResult(Result, kw_only=True):

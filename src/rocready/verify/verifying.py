@@ -11,13 +11,12 @@ from rocready import emulator
 from rocready.catalog import resolve_archs
 from rocready.errors import InputError
 from rocready.port import tree
-from rocready.port.builds.command import build_command
 from rocready.port.libraries import COMPAT
-from rocready.port.project import Project
 from rocready.port.torch import building as extensions
 from rocready.report import SILENT, Progress
 from rocready.toolchain import ensure_toolchain
 from rocready.verify import building
+from rocready.verify.choosing import own_build
 from rocready.verify.results import VerifyResult
 from rocready.verify.running import Run, Runner
 
@@ -48,7 +47,7 @@ def verify(
     check_timeout(timeout)
     if workdir is not None:
         tree.check_new_folder(Path(workdir), folder)
-    command = _own_build(folder) if build is None else build
+    command, caveats = own_build(folder) if build is None else (build, [])
     toolchain = ensure_toolchain(offline=offline, progress=progress)
     # A kept build is ready for `rocready emulate` too.
     emulated = run or workdir
@@ -60,23 +59,12 @@ def verify(
             environment["PATH"] = os.pathsep.join([str(root / COMPAT / "bin"), environment["PATH"]])
         progress.notice(f"Building for {', '.join(names)}: {command}")
         targets, findings = building.build(root, command, environment, names, timeout)
-        findings += extensions.caveats(root)
+        findings += caveats + extensions.caveats(root)
         if run:
             built = [target for target in targets if target.reached != "translated"]
             findings += Runner(run, root, toolchain, environment, timeout, progress).run_all(built)
     kept = str(root) if workdir else None
     return VerifyResult(findings=findings, targets=targets, build=command, workdir=kept)
-
-
-def _own_build(folder: Path) -> str:
-    project = Project(folder)
-    if not (folder / COMPAT).is_dir() and not re.search(r"(?i)\bhip|_hip\b|rocm", project.build_text):
-        advice = (
-            "run `rocready port` first" if project.has_cuda else "it has no CUDA source either; give --build"
-        )
-        raise InputError(f"{folder} has no build for AMD: {advice}")
-    extensions.check_buildable(project)
-    return build_command(project)
 
 
 @contextlib.contextmanager

@@ -80,11 +80,12 @@ def test_the_switch_goes_below_the_licence_and_only_into_the_top_cmake_file(tmp_
 def test_builds_that_need_a_look(tmp_path):
     files = {
         "a.cu": KERNEL,
-        "meson.build": "\nx = find_program('nvcc')",
+        "SConstruct": "\nx = 'nvcc'",
+        "a.vcxproj": "<NVCC/>",
         "Makefile": "CC = nvcc\nUSE_HIP ?= 0",
     }
     result = port_files(tmp_path, files)
-    assert found(result, "build-not-ported") == [("warning", "meson.build", 2)]
+    assert found(result, "build-not-ported") == [("warning", "SConstruct", 2), ("note", "a.vcxproj", 1)]
     assert found(result, "own-hip-switch") == [("warning", "Makefile", 2)]
 
 
@@ -142,6 +143,16 @@ def test_a_makefile_that_explodes_is_read_quickly_and_runs_nothing(tmp_path):
             {"CMakeLists.txt": 'project(x)\noption(X_WITH_CUDA "" OFF)\noption(GPU "" ON)\noption(CUDNN "")'},
             "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release -DX_WITH_CUDA=ON && cmake --build build",
         ),
+        ({"Makefile": "ifeq ($(BUILD_CUDA),1)\nT += dir_cudaUtil\nendif"}, "make BUILD_CUDA=1"),
+        (
+            {"Makefile": "include g.mk", "g.mk": 'ifeq "yes" "$(strip $(GPU))"\nS = a.cu\nendif'},
+            "make GPU=yes",
+        ),
+        ({"Makefile": "CUDA = 0\nifneq ($(CUDA),0)\nCC = nvcc\nendif"}, "make CUDA=1"),
+        ({"Makefile": "ifneq ($(CUDA),1)\nS := $(S:a.cu=)\nendif\nifdef GPU\nL = -lOpenCL\nendif"}, "make"),
+        ({"Makefile": "O = obj\n.PHONY: all\n$(O)/a.o: a.cu\n\tnvcc -c a.cu\nall: app\n"}, "make all"),
+        ({"Makefile": "%.o: %.cu\n\tnvcc -c $<\napp: a.o\nall: app docs\n"}, "make"),
+        ({"flags.sh": "nvcc --version | cut -d, -f 1"}, "hip_compat/bin/nvcc -c a.cu -O2 -o a.o"),
         ({}, "hip_compat/bin/nvcc -c a.cu -O2 -o a.o"),
     ],
 )

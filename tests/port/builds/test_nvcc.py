@@ -87,3 +87,8 @@ def test_fast_math_stays_out_of_device_code_and_fmad_is_obeyed(tmp_path, toolcha
     assert "-Xarch_host -ffast-math" in command
     assert "-ffp-contract=off" in command
     assert " -Werror" not in command
+
+
+def test_libraries_that_come_as_one_argument_are_split():
+    options = parse(["-lcudart -lcublas -L/x", "-Imy -folder"])
+    assert [options.lists[name] for name in "lLI"] == [["cudart", "cublas"], ["/x"], ["my -folder"]]

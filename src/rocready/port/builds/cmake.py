@@ -34,9 +34,9 @@ def entry_points(files: Sequence[TextFile]) -> set[str]:
     lists = {posixpath.dirname(f.path): f for f in files if posixpath.basename(f.path) == "CMakeLists.txt"}
     found = set()
     for folder, file in lists.items():
-        outermost = not any(other != folder and _within(folder, other) for other in lists)
+        outermost = not any(other != folder and folders.is_within(folder, other) for other in lists)
         starts = outermost or {"project", "cmake_minimum_required"} <= {each.name for each in _commands(file)}
-        if starts and any(_within(path, folder) for path in using):
+        if starts and any(folders.is_within(path, folder) for path in using):
             found.add(file.path)
     return found
 
@@ -120,10 +120,6 @@ def _flags(name: str, arguments: list[str]) -> list[str]:
     if name == "target_compile_features":
         return [f"-std=c++{value[-2:]}" for value in values if "_std_" in value]
     return values if name in ("add_definitions", "add_compile_options", "target_compile_options") else []
-
-
-def _within(path: str, folder: str) -> bool:
-    return not folder or path.startswith(folder + "/")
 
 
 def _code(file: TextFile) -> str:

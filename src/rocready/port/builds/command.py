@@ -4,9 +4,11 @@ import os
 import posixpath
 import re
 import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rocready.port.builds import cmake, make, shell
+from rocready.port.builds import autotools, cmake, make, meson, setup_py, shell
 from rocready.port.builds.settings import Settings
 from rocready.port.libraries import COMPAT, library_of
 from rocready.port.project import BuildKind, Project, defines_main
@@ -14,33 +16,76 @@ from rocready.port.text import TextFile
 from rocready.port.torch import building as extensions
 
 NVCC = f"{COMPAT}/bin/nvcc"
-_PREFERRED: tuple[BuildKind, ...] = ("cmake", "make", "shell")
+ENVIRONMENT = f'eval "$({NVCC} --hip-env || echo exit 1)"'
+"""The switch of a build whose files are not edited."""
+_PREFERRED = ("pytorch", "cmake", "autotools", "make", "meson", "setup.py", "shell", "pytorch script")
 
 
-def build_command(project: Project) -> str:
+@dataclass(frozen=True)
+class Build:
+    """One of a project's own builds."""
+
+    kind: str
+    path: str
+    command: str
+    """A shell line that starts in the project's root."""
+    program: str | None = None
+    """One that it needs and that a machine with a compiler may well lack."""
+    carried: str | None = None
+    """A file that it needs and that an earlier release's port lacks."""
+
+
+def build_command(project: Project, builds: Sequence[Build] | None = None) -> str:
     """The project's own build nearest to its root, or else direct calls of the nvcc stand-in."""
-    candidates = [
-        (file.path.count("/"), rank, posixpath.dirname(file.path), command)
-        for rank, kind in enumerate(_PREFERRED)
+    chosen = outermost(own_builds(project) if builds is None else builds)
+    return " && ".join(build.command for build in chosen) or _direct(project)
+
+
+def outermost(builds: Iterable[Build]) -> list[Build]:
+    """The preferred one of each folder that no other build is above."""
+    chosen: dict[str, Build] = {}
+    for build in sorted(builds, key=lambda b: (b.path.count("/"), _PREFERRED.index(b.kind), b.path)):
+        folder = posixpath.dirname(build.path)
+        if not any(PurePosixPath(folder).is_relative_to(other) for other in chosen):
+            chosen[folder] = build
+    return list(chosen.values())
+
+
+def own_builds(project: Project) -> list[Build]:
+    edited: tuple[BuildKind, ...] = ("cmake", "make", "shell")
+    builds = [
+        Build(kind, file.path, command)
+        for kind in edited
         for file in project.builds[kind]
         if (command := _own_command(project, kind, file))
     ]
-    candidates += [
-        (
-            path.count("/"),
-            -1 if path.endswith("setup.py") else len(_PREFERRED),
-            posixpath.dirname(path),
-            command,
-        )
+    builds += [
+        Build("pytorch" if path.endswith("setup.py") else "pytorch script", path, command)
         for path, command in extensions.commands(project)
     ]
-    if not candidates:
-        return _direct(project)
-    chosen: dict[str, str] = {}
-    for _, _, folder, command in sorted(candidates):
-        if not any(PurePosixPath(folder).is_relative_to(other) for other in chosen):
-            chosen[folder] = command
-    return " && ".join(chosen.values())
+    builds += [
+        Build("setup.py", file.path, _in_folder_of(file, setup_py.COMMAND), carried=setup_py.SWITCH)
+        for file in filter(setup_py.builds_cuda, project.builds["other"])
+    ]
+    return [*builds, *_unedited_builds(project)]
+
+
+def _unedited_builds(project: Project) -> Iterator[Build]:
+    tree = project.tree
+    for file in meson.entry_points(project.builds["meson"]):
+        taken = posixpath.join(posixpath.dirname(file.path), "build") in (*tree.files, *tree.folders)
+        command = meson.command(file, project.builds["meson"], "build-hip" if taken else "build")
+        version = f"{COMPAT}/{meson.VERSION_FILE}"
+        yield Build("meson", file.path, f"{ENVIRONMENT} && {_in_folder_of(file, command)}", "meson", version)
+    for file in autotools.entry_points(project.builds["autotools"]):
+        command = _in_folder_of(file, autotools.command(file, project.builds["autotools"], tree.files))
+        program = None if autotools.is_configurable(file, tree.files) else "autoreconf"
+        yield Build("autotools", file.path, f"{ENVIRONMENT} && {command}", program, NVCC)
+
+
+def _in_folder_of(file: TextFile, command: str) -> str:
+    folder = posixpath.dirname(file.path)
+    return f"(cd {_quote(folder)} && {command})" if folder else command
 
 
 def _own_command(project: Project, kind: str, file: TextFile) -> str | None:
@@ -56,8 +101,10 @@ def _own_command(project: Project, kind: str, file: TextFile) -> str | None:
         switches = "".join(f" -D{name}=ON" for name in cmake.switches(file))
         return f"cmake -S {where} -B {build} -DCMAKE_BUILD_TYPE=Release{switches} && cmake --build {build}"
     if kind == "make" and name in ("GNUmakefile", "makefile", "Makefile"):
-        switches = "".join(f" {name}={value}" for name, value in make.switches(file).items())
-        return (f"make -C {where}" if folder else "make") + switches
+        makefiles = {each.path: each for each in project.builds["make"]}
+        switches = "".join(f" {name}={value}" for name, value in make.switches(file, makefiles).items())
+        goal = make.goal(file, makefiles)
+        return (f"make -C {where}" if folder else "make") + switches + (f" {goal}" if goal else "")
     if kind == "shell" and shell.calls_nvcc(file) and _is_the_build_script(project, file):
         first = file.text.partition("\n")[0]
         program = "sh" if re.match(r"#!.*\b(da)?sh\b", first) else "zsh" if "zsh" in first else "bash"

@@ -52,6 +52,10 @@ def is_gpu_switch(name: str) -> bool:
     )
 
 
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path.startswith(folder + "/")
+
+
 def way_to_compat(file: TextFile) -> str:
     return "../" * file.path.count("/") + COMPAT
 

@@ -13,12 +13,13 @@ _COMMENT = re.compile(r"#(?<![^\s\w)/]#)[^\r\n]*(?:(?<=\\)\r?\n[^\r\n]*)*")
 _OVERRIDDEN = re.compile(rf"\s*(export\s+)?({'|'.join(ROOT_VARIABLES)})\s*[:?]*=")
 _BARE_NVCC = re.compile(r"(?<![\w/$({.'\"-])nvcc(?![\w.-])")
 _ASSIGNMENT = re.compile(r"\s*(?:(?:export|override)\s+)*([\w.-]+)\s*([:?+]*)=\s*(.*)")
+_RULE = re.compile(r" *(?!\.[^/])([^\s:=]+)[^:=]*:(?!=)")
 _REFERENCE = re.compile(r"\$(?:\(([^()$]*)\)|\{([^{}$]*)\})")
-_SWITCH_TEST = re.compile(
-    r"^ *(?:ifeq *\( *\$[({](?P<name>\w+)[)}] *, *(?P<value>\w+) *\)|ifdef +(?P<defined>\w+))"
-    r"(?=(?P<body>(?s:.{0,2000}?))^ *(?:else|endif))",
+_CONDITION = re.compile(
+    r"^ *(?:else +)?(?P<kind>ifn?eq|ifdef)\b(?P<test>.{1,200})(?=(?P<body>(?s:.{0,2000}?))^ *(?:else|endif))",
     re.MULTILINE,
 )
+_GPU_CODE = re.compile(r"(?i)cuda|\.cu\b")
 _IMPLICIT_FLAGS = "$(CPPFLAGS) $(CXXFLAGS) $(CFLAGS)"
 _MAX_EXPANSION = 100_000
 
@@ -45,25 +46,44 @@ def port(file: TextFile) -> Iterator[Edit | Finding]:
 
 def commands(file: TextFile, others: Mapping[str, TextFile]) -> list[list[str]]:
     """The words of each recipe with `switches` on, as far as can be told without running anything."""
-    reader = _Reader(posixpath.dirname(file.path), others, switches(file))
+    reader = _Reader(posixpath.dirname(file.path), others, switches(file, others))
     reader.read(file)
     return [folders.split_words(reader.expand(line)) for line in (*reader.recipes, _IMPLICIT_FLAGS)]
 
 
-def switches(file: TextFile) -> dict[str, str]:
+def switches(file: TextFile, others: Mapping[str, TextFile]) -> dict[str, str]:
     """The variables to set on Make's command line because the GPU code is off by default, like `GPU=1`."""
-    found = {}
-    for match in _SWITCH_TEST.finditer(_code(file)):
-        name, value = match["name"] or match["defined"], match["value"] or "1"
-        turns_on = folders.is_gpu_switch(name) and value.lower() not in folders.OFF
-        if turns_on and folders.CUDA_USE.search(match["body"]):
-            found[name] = value
-    defaults = _Reader("", {}, {})
-    if found:
-        defaults.read(file)
+    defaults = _Reader(posixpath.dirname(file.path), others, {})
+    defaults.read(file)
+    read = [file, *(others[path] for path in sorted(defaults.seen - {file.path}))]
+    found = dict(switch for each in read for switch in _tested_switches(each))
     return {
         name: on for name, on in found.items() if defaults.expand(f"$({name})").strip().lower() in folders.OFF
     }
+
+
+def goal(file: TextFile, others: Mapping[str, TextFile]) -> str | None:
+    """`all`, where the first rule, which Make takes by default, only makes one object."""
+    reader = _Reader(posixpath.dirname(file.path), others, switches(file, others))
+    reader.read(file)
+    first = reader.expand(next((target for target in reader.targets if "%" not in target), ""))
+    makes_object = first.endswith((".o", ".obj")) and ".DEFAULT_GOAL" not in reader.variables
+    return "all" if makes_object and "all" in reader.targets else None
+
+
+def _tested_switches(file: TextFile) -> Iterator[tuple[str, str]]:
+    """Each variable under whose condition the file has GPU code, with the value that makes it hold."""
+    for match in _CONDITION.finditer(_code(file)):
+        words = [word for word in re.findall(r"\w+", match["test"]) if word != "strip"]
+        name = next(filter(folders.is_gpu_switch, words), None)
+        if not name or len(words) > 2:
+            continue
+        value = next((word for word in words if word != name), "")
+        is_off = value.lower() in folders.OFF
+        holds_when_on = match["kind"] == "ifdef" or is_off == (match["kind"] == "ifneq")
+        has_gpu_code = folders.CUDA_USE.search(match["body"]) or _GPU_CODE.search(match["body"])
+        if holds_when_on and has_gpu_code and f"$({value})" not in match["test"]:
+            yield name, "1" if is_off else value
 
 
 def _code(file: TextFile) -> str:
@@ -78,6 +98,7 @@ class _Reader:
         self.variables = {"CURDIR": ".", "PWD": ".", **fixed}
         self.fixed = fixed
         self.recipes: list[str] = []
+        self.targets: list[str] = []
 
     def read(self, file: TextFile) -> None:
         self.seen.add(file.path)
@@ -130,6 +151,8 @@ class _Reader:
                 path = posixpath.normpath(posixpath.join(self.folder, name))
                 if path in self.files and path not in self.seen:
                     self.read(self.files[path])
+        elif rule := _RULE.match(line):
+            self.targets.append(rule[1])
 
     def _holds(self, condition: str) -> bool:
         match = re.fullmatch(r"if(n?)(eq|def)\s*(.*?)\s*", self.expand(condition))

@@ -133,8 +133,8 @@ class Settings:
         for file in builds["cmake"]:
             if file.path.endswith("CMakeLists.txt"):
                 read.append((file, cmake.commands(file, "../" * file.path.count("/") + ".")))
-        for file in builds["make"]:
-            if re.fullmatch("(?i)(GNU)?makefile", posixpath.basename(file.path)):
+        for file in (*builds["make"], *builds["autotools"]):
+            if re.fullmatch(r"(?i)(GNU)?makefile(\.am|\.in)?", posixpath.basename(file.path)):
                 read.append((file, make.commands(file, makefiles)))
         read += [(file, shell.commands(file)) for file in builds["shell"] if shell.calls_nvcc(file)]
         return [

@@ -69,7 +69,7 @@ def commands(file: TextFile) -> list[list[str]]:
 
 
 def calls_nvcc(file: TextFile) -> bool:
-    calls = re.findall(r"(?i)(?:nv|hip)cc\b((?:\\\r?\n|.)*)", _code(file))
+    calls = re.findall(r"(?i)(?:nv|hip)cc\b((?:\\\r?\n|[^|\n])*)", _code(file))
     return any(re.search(r"(?i)\s-(?!-hip-env|-version)|\.cu\b", rest) for rest in calls)
 
 

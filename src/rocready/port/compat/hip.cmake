@@ -97,3 +97,7 @@ include_directories(SYSTEM ${_hip_compat_folders})
 _hip_compat_print(LIBRARY_PATH _hip_compat_folders)
 string(REPLACE ":" ";" _hip_compat_folders "${_hip_compat_folders}")
 link_directories(${_hip_compat_folders})
+# ld does not search those for what a shared library of the project needs.
+foreach(_hip_compat_name ${_hip_compat_folders})
+  set_property(DIRECTORY APPEND PROPERTY LINK_OPTIONS "LINKER:-rpath-link,${_hip_compat_name}")
+endforeach()

@@ -30,4 +30,5 @@ export C_INCLUDE_PATH := $(call hip_compat_print,C_INCLUDE_PATH)
 export CPLUS_INCLUDE_PATH := $(call hip_compat_print,CPLUS_INCLUDE_PATH)
 export LIBRARY_PATH := $(call hip_compat_print,LIBRARY_PATH)
 export LD_RUN_PATH := $(call hip_compat_print,LD_RUN_PATH)
+export LD_LIBRARY_PATH := $(call hip_compat_print,LD_LIBRARY_PATH)
 endif

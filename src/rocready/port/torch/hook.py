@@ -29,7 +29,7 @@ def port_scripts(project: Project) -> Iterator[tuple[TextFile, Results]]:
     for script in project.scripts:
         yield script, [*(_hook(script) if script in hooked else []), *_findings(script, project)]
     if any(script.path == "setup.py" for script in hooked):
-        yield from _packaging(project)
+        yield from port_packaging(project)
     if not hooked and (unit := next(filter(project.includes_torch, project.units), None)):
         message = "this uses PyTorch, but no Python file here builds it with torch.utils.cpp_extension"
         fix = "Build it with CUDAExtension or load, add that file to the project, and port again."
@@ -91,7 +91,7 @@ def _findings(script: Script, project: Project) -> Iterator[Finding]:
         yield Finding("torch-jit", "warning", message, script.path, script.extensions[0].line, fix)
 
 
-def _packaging(project: Project) -> Iterator[tuple[TextFile, Results]]:
+def port_packaging(project: Project) -> Iterator[tuple[TextFile, Results]]:
     """A source distribution must hold the new folder, and setuptools must not take it for a package."""
     files = {
         name: file

@@ -83,6 +83,9 @@ def parse(arguments: Sequence[str]) -> Options:
         argument = pending.pop()
         if argument.startswith("@"):
             argument = "-optf=" + argument[1:]
+        if re.fullmatch(r"-l\S+(\s+-\S+)+\s*", argument):  # Builds for nvcc give several as one argument.
+            pending += reversed(argument.split())
+            continue
         name, equals, value = argument.lstrip("-").partition("=")
         if not argument.startswith("-"):
             options.inputs += [argument] if argument else []

@@ -80,6 +80,11 @@ def environment(rocm: Rocm) -> dict[str, str]:
     for name, folders in search_paths(rocm).items():
         parts = [*map(str, folders), *os.environ.get(name, "").split(os.pathsep)]
         variables[name] = os.pathsep.join(dict.fromkeys(filter(None, parts)))
+    # A link with an -rpath of its own ignores LD_RUN_PATH, and then ld finds what a shared library needs only
+    # here. ROCm goes last, so that it hides nothing.
+    runtime = [str(folder) for folder in rocm.library_dirs if (folder / "libamdhip64.so").exists()]
+    parts = [*os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep), *runtime]
+    variables["LD_LIBRARY_PATH"] = os.pathsep.join(dict.fromkeys(filter(None, parts)))
     return variables
 
 
