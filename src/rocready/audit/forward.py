@@ -1,15 +1,18 @@
 """The way forward: the install line, the swaps, or the port."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
 from rocready.audit.cards import SYSTEM
 from rocready.audit.index import quote
-from rocready.audit.repository import Repository
+from rocready.audit.repository import Repository, without_password
 from rocready.audit.results import Reach, Step
 from rocready.audit.signals.requirements import CUDA_TORCH, way
 from rocready.audit.verdict import Evidence, Judgement
 from rocready.catalog import Target, best_torch_build
+from rocready.port.builds.command import operand
 
 _OTHER_WAYS = {
     "JAX": "Install JAX's ROCm plugin in place of its CUDA one.",
@@ -39,7 +42,8 @@ def steps(
     backends = evidence.backends.files
     found = list(_torch(targets)) if "PyTorch" in backends or "Triton" in backends else []
     if judgement.own_path and evidence.build.ported:
-        command = ["rocready", "verify", str(repository.folder or "CHECKOUT")]
+        found += _clone(repository)
+        command = ["rocready", "verify", _checkout(repository)]
         command += ["--arch", ",".join(target.gfx for target in targets)]
         found.append(Step("Run its usual build with USE_HIP=1, or try that in a copy.", shlex.join(command)))
     elif judgement.own_path and evidence.build.amd:
@@ -51,6 +55,7 @@ def steps(
     else:
         found += _swaps(evidence)
     if reach:
+        found += [step for step in _clone(repository) if step not in found]
         found.append(_port(repository, reach, targets, needed=judgement.verdict != "portable"))
     elif judgement.verdict == "cuda-only" and evidence.code.cuda:
         found.append(
@@ -103,10 +108,29 @@ def _port(repository: Repository, reach: Reach, targets: Sequence[Target], *, ne
         extent = f"`port` translates {reach.handled} of its {reach.files} CUDA files with no error"
     else:
         extent = f"{reach.handled} of its {reach.files} CUDA files use no library that `port` lacks"
-    name = repository.location.name if repository.folder else "CHECKOUT"
-    output = f"{repository.folder}-amd" if repository.folder else "CHECKOUT-amd"
+    source = _checkout(repository)
+    # The port goes beside the source, and `.` or a link does not name that place.
+    plain = repository.folder is None or os.path.basename(source) == repository.folder.name
+    output = f"{source if plain else repository.folder}-amd"
     archs = ",".join(target.gfx for target in targets)
-    command = shlex.join(
-        ["rocready", "port", f"./{name}" if name[0] == "-" else name, "-o", output, "--arch", archs]
-    )
+    command = shlex.join(["rocready", "port", source, "-o", output, "--arch", archs])
     return Step(f"Port {'it' if needed else 'its CUDA code, if you need that'}: {extent}.", command)
+
+
+def _checkout(repository: Repository) -> str:
+    """Its folder as the user wrote it, or else the one that `_clone` makes."""
+    name = repository.location.name.rstrip("/") or "/"
+    if not repository.folder:
+        last = re.split(r"[/:]", (repository.location.url or name).rstrip("/").removesuffix("/.git"))[-1]
+        bare = not repository.location.url and not last.endswith(".git")
+        name = last.removesuffix(".git") + "-checkout" * bare
+    return operand(name)
+
+
+def _clone(repository: Repository) -> list[Step]:
+    if repository.folder:
+        return []
+    origin = without_password(repository.location.url or operand(repository.location.name))
+    return [
+        Step("Get its source.", shlex.join(["git", "clone", "--recursive", origin, _checkout(repository)]))
+    ]

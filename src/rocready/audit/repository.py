@@ -46,10 +46,10 @@ def locate(source: str | Path) -> Location:
         url = f"https://{text}" if re.match(r"(www\.)?(github|gitlab)\.com/", text) else text
         if _URL.fullmatch(url):
             url = re.sub(r"^(https://(?:www\.)?github\.com/[^/]+/[^/?#]+).*", r"\1", url)
-            return Location(_without_password(text), url=url)
+            return Location(without_password(text), url=url)
         if github.NAME.fullmatch(text) and not os.path.isdir(text.partition("/")[0]):
             return Location(text, url=f"{github.server_url()}/{text}")
-    raise InputError(f"{_without_password(text)!r} is not a folder, a git URL or a GitHub owner/name")
+    raise InputError(f"{without_password(text)!r} is not a folder, a git URL or a GitHub owner/name")
 
 
 @dataclass
@@ -169,7 +169,7 @@ def _load(repository: Repository, offline: bool, progress: Progress) -> None:
         if not path:
             if offline:
                 raise InputError(f"{location.name} is not a folder here, and --offline forbids cloning it")
-            progress.notice(f"Cloning {_without_password(location.url or '')}")
+            progress.notice(f"Cloning {without_password(location.url or '')}")
             clone(location.url or "", repository.scratch / "clone")
             repository.load_commit(repository.scratch / "clone")
         elif is_git_directory(path):
@@ -180,10 +180,10 @@ def _load(repository: Repository, offline: bool, progress: Progress) -> None:
             repository.load_folder(path)
     except GitError as error:
         verb = "read" if path else "clone"
-        raise InputError(f"cannot {verb} {location.name}: {_without_password(str(error))}") from None
+        raise InputError(f"cannot {verb} {location.name}: {without_password(str(error))}") from None
     if not repository.paths:
         raise InputError(f"{location.name} has no files")
 
 
-def _without_password(text: str) -> str:
+def without_password(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@", "", text)

@@ -1,6 +1,7 @@
 """`rocready audit`"""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocready.cli.common import Arch, Json, finish
+from rocready.cli.common import Arch, Json, finish, next_line
 from rocready.cli.reports import Html, Reports, Sarif, check_writable
 from rocready.errors import InputError
 
@@ -85,11 +86,22 @@ def audit(
     if prints_markdown:
         raise typer.Exit(0 if whole.ok else 1)
     if len(results) == 1:
-        finish(results[0], _lines(page.tables), as_json=as_json)
+        finish(results[0], [*_lines(page.tables), "", _next(results[0])], as_json=as_json)
     if not as_json:
         whole.findings = [each for each in whole.findings if each.severity == "error"]
     reasons = [f"{each.repository}: {each.reason}" for each in results]
-    finish(whole, [*reasons, *_lines(page.tables[:1])], as_json=as_json)
+    following = next_line("audit", results[0].repository, why="the findings and the way forward for one")
+    finish(whole, [*reasons, *_lines(page.tables[:1]), "", following], as_json=as_json)
+
+
+def _next(result: "AuditResult") -> str:
+    calls = [shlex.split(step.command) for step in result.steps if step.command]
+    ours = next((words[1:] for words in calls if words[0] == "rocready"), None)
+    if ours and (result.verdict in ("cuda-only", "partial") or ours[0] == "verify"):
+        return next_line(*ours, why="" if result.folder else "after the clone")
+    if result.verdict in ("cuda-only", "no-gpu"):
+        return next_line("audit", "OWNER/NAME", why="judge another project")
+    return next_line("doctor", why="whether this machine is ready for it")
 
 
 def _page(result: "AuditResult") -> "Page":

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from rocready import __version__
-from rocready.cli.common import Json, Yes, finish
+from rocready.cli.common import Json, Yes, finish, next_line
 
 if TYPE_CHECKING:
     from rocready.port.hipify import HipifiedFile, HipifyResult
@@ -107,7 +107,18 @@ def hipify(
     summary = list(_statistics(result)) if print_stats or examine else []
     if quiet:
         result.findings = []
+    elif result.files:
+        summary.append(_next(result, None if examine else output, in_place=inplace and not examine))
     finish(result, summary, as_json=as_json, stderr=True)
+
+
+def _next(result: "HipifyResult", output: Path | None, *, in_place: bool) -> str:
+    written = (str(output or file.path) for file in result.files if b"__global__" in file.data)
+    unit = next((path for path in written if path.endswith((".hip", ".cu", ".cpp"))), None)
+    if unit and (output or in_place):
+        return next_line("kernels", unit, why="compiles it for AMD")
+    folder = Path(result.files[0].path).parent
+    return next_line("port", folder, "--diff", why="ports the build too, and keeps it working on NVIDIA")
 
 
 def _split(values: list[str] | None) -> list[str]:

@@ -1,12 +1,13 @@
 """`rocready inspect`: list the GPU targets in a binary or a package."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocready.cli.common import Json, finish
+from rocready.cli.common import Json, finish, next_line
 
 if TYPE_CHECKING:
     from rocready.binaries.inspection import Inspection
@@ -50,7 +51,23 @@ def inspect(
     limit = survey.MOST_BYTES if max_size is None else parse_size(max_size)
     with TerminalProgress() as progress:
         result = inspection.inspect(source, archs=arch, python=python, max_size=limit, progress=progress)
-    finish(result, (line.replace("\n", "?") for line in _lines(result)), as_json=as_json)
+    lines = [*_lines(result), _next(result, python)]
+    finish(result, (line.replace("\n", "?") for line in lines), as_json=as_json)
+
+
+def _next(result: "Inspection", python: Path | None) -> str:
+    if result.cuda_only or not (result.ids or result.parts):
+        return next_line("audit", "OWNER/NAME", why="whether its source has a way to AMD")
+    if not result.cards:
+        environment = ["--python", str(python)] if python else []
+        return next_line(
+            "inspect", result.source, *environment, "--arch", "CARD", why="whether that card runs it"
+        )
+    if lacking := [card.arch.partition(":")[0] for card in result.cards if card.runs != "yes"]:
+        return next_line("gpus", lacking[0], why="the releases and builds that support it")
+    if python is None and os.path.isfile(result.source) and len(result.parts) == 1:
+        return next_line("kernels", result.source)
+    return next_line("doctor", why="whether this machine is ready for it")
 
 
 def _lines(result: "Inspection") -> Iterator[str]:

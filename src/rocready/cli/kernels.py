@@ -1,12 +1,13 @@
 """`rocready kernels`: show what each kernel uses, and what holds it back."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocready.cli.common import Json, Offline, finish
+from rocready.cli.common import Json, Offline, finish, next_line
 
 if TYPE_CHECKING:
     from rocready.tuning.kernels import Kernel
@@ -78,7 +79,15 @@ def kernels(
             offline=offline,
             progress=progress,
         )
-    finish(result, _lines(result.kernels, top), as_json=as_json)
+    if save_baseline and result.ok:
+        following = next_line(
+            "kernels", source, "--baseline", save_baseline, why="fails if a kernel gets worse"
+        )
+    elif result.kernels:
+        following = next_line("profile", "--", "PROGRAM", why="on an AMD GPU: which of them take the time")
+    else:
+        following = next_line("port", source, "--diff", why="checks every unit, and writes nothing")
+    finish(result, [*_lines(result.kernels, top), following], as_json=as_json)
 
 
 def _lines(found: list["Kernel"], top: int) -> Iterator[str]:
@@ -87,14 +96,15 @@ def _lines(found: list["Kernel"], top: int) -> Iterator[str]:
 
     for target in dict.fromkeys(each.target for each in found):
         own = [each for each in found if each.target == target]
-        title = target
+        title, namesakes = target, Counter(name for name, _ in {(each.name, each.path) for each in own})
         if len(own) > top:
             title += f": the {top} of {len(own):,} kernels with the most spills and least occupancy"
             own = sorted(own, key=lambda each: (-each.spills, each.occupancy or 0))[:top]
-        yield from table_lines(Table(title, [_row(each) for each in own], _HEADER))
+        rows = [_row(each, with_file=namesakes[each.name] > 1) for each in own]
+        yield from table_lines(Table(title, rows, _HEADER))
 
 
-def _row(kernel: "Kernel") -> list[str]:
+def _row(kernel: "Kernel", *, with_file: bool) -> list[str]:
     from rocready.tuning.names import short_name
 
     occupancy = f"{kernel.occupancy}/{kernel.max_occupancy}" if kernel.occupancy else "?"
@@ -102,7 +112,7 @@ def _row(kernel: "Kernel") -> list[str]:
         occupancy += f", {kernel.launch_occupancy} as launched"
     loads = " ".join(f"{count}x{bits}" for bits, count in (kernel.global_loads or {}).items())
     return [
-        short_name(kernel.name, 44),
+        short_name(kernel.name, 44) + f" in {kernel.path}" * with_file,
         *map(str, (kernel.vgprs, kernel.sgprs, kernel.lds_bytes, kernel.spills)),
         f"{kernel.scratch_bytes}{'+' * kernel.dynamic_stack}",
         occupancy,

@@ -1,6 +1,5 @@
 """`rocready port`"""
 
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -9,9 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocready.cli.common import Arch, Json, Offline, Yes, finish
+from rocready.cli.common import Arch, Json, Offline, Yes, finish, next_line
 from rocready.cli.reports import Html, Reports, Sarif
-from rocready.cli.verify import Build, Command, Expect, Ignore, TimeLimit, Tolerance, ladder, make_run
+from rocready.cli.verify import (
+    Build,
+    Command,
+    Expect,
+    Ignore,
+    TimeLimit,
+    Tolerance,
+    after_verify,
+    ladder,
+    make_run,
+    option,
+)
 from rocready.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,6 +80,7 @@ def port(
             progress=progress,
         )
         summary, targets = list(_summary(result)), []
+        shown, archs = output or (source if source.is_dir() else source.parent), option("--arch", arch)
         if verifies and result.output:
             from rocready.verify import VerifiedPort, verify
 
@@ -78,9 +89,16 @@ def port(
             )
             result, targets = VerifiedPort.of(result, verified, source), verified.targets
             summary += ladder(targets, expected=expect is not None)
-        elif result.output:
-            shown = output or (source if source.is_dir() else source.parent)
-            summary += [f"Build: {result.build}", f"Next: rocready verify {shlex.quote(str(shown))}"]
+            summary.append(after_verify(shown, result.ok, targets, arch, build, how))
+        elif not result.output:
+            summary.append(next_line("port", source, "--in-place", *archs, why="applies this patch"))
+        elif result.ok:
+            summary += [f"Build: {result.build}", next_line("verify", shown, *archs)]
+        else:
+            again = next_line(
+                "port", output or source, "--in-place", *archs, why="once the errors are mended there"
+            )
+            summary += [f"Build: {result.build}", again]
     reports.write(source, result.findings, ported=result, targets=targets, build=result.build)
     if result.diff and not as_json:
         sys.stdout.buffer.write(result.diff.encode(errors="surrogateescape"))

@@ -1,13 +1,15 @@
 """`rocready verify`, and the options that `port --run` shares with it."""
 
+import os
+import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rocready.cli.common import Arch, Json, Offline, finish
+from rocready.cli.common import Arch, Json, Offline, finish, next_line
 from rocready.cli.reports import Html, Reports, Sarif
 from rocready.errors import InputError
 
@@ -83,10 +85,49 @@ def verify(
         )
     reports.write(folder, result.findings, targets=result.targets, build=result.build)
     summary = list(ladder(result.targets, expected=expect is not None))
-    if result.ok and run is None and (files := result.targets[0].files):
-        program = shlex.quote(f"./{shlex.quote(files[0])}") if "." not in Path(files[0]).name else "CMD"
-        summary.append(f"Next: rocready verify {shlex.quote(str(folder))} --run {program}")
+    summary.append(
+        after_verify(folder, result.ok, result.targets, arch, build, how, kept=workdir is not None)
+    )
     finish(result, summary, as_json=as_json)
+
+
+def option(name: str, value: object) -> list[str]:
+    """The words that repeat an option, if it was given."""
+    return [name, str(value)] if value else []
+
+
+def after_verify(
+    folder: Path,
+    ok: bool,
+    targets: Sequence["TargetResult"],
+    arch: str | None,
+    build: str | None,
+    run: "Run | None",
+    *,
+    kept: bool = False,
+) -> str:
+    from rocready.catalog import local_gpus
+
+    again = ["verify", str(folder), *option("--arch", arch), *option("--build", build)]
+    if run:
+        again += [
+            "--run",
+            run.command,
+            *option("--expect", run.expect),
+            *option("--tolerance", run.tolerance),
+        ]
+        again += (word for pattern in run.ignore for word in ("--ignore", pattern))
+    if not ok and kept:
+        return next_line(*again, why="once the error is mended")
+    if not ok:
+        beside = os.path.relpath(f"{folder.resolve()}-build")
+        return next_line(*again, "--workdir", beside, why="keeps the build, to look into the error")
+    if not run and (programs := targets[0].programs):
+        likeliest = min(programs, key=lambda path: not re.search(r"(?i)gpu|cuda", os.path.basename(path)))
+        return next_line(*again, "--run", f"./{shlex.quote(likeliest)}")
+    if run and not run.emulate and any(t.reached == "emulated" and t.arch in local_gpus() for t in targets):
+        return next_line("doctor", why="this machine has that card, and it could not be used")
+    return next_line("kernels", folder, *option("--arch", arch))
 
 
 def make_run(command: str | None, options: dict[str, Any], **switches: Any) -> "Run | None":

@@ -78,5 +78,8 @@ def _libraries(index: Index, common: list[File], rare: list[File], severity: Sev
                 seen.add(library.name)
                 fix = library.instead or "`rocready port` maps it to AMD's library."
                 yield hit.finding(
-                    "cuda-library", severity, f"{library.name} is used with no AMD counterpart", fix
+                    "cuda-library",
+                    severity,
+                    f"it uses {library.name}, and has no code for an AMD library in its place",
+                    fix,
                 )

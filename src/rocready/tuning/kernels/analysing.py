@@ -83,6 +83,8 @@ def kernels(
     else:
         evidence, findings = examine_binaries(path, None if archs is None else names, read, progress)
     if not evidence and all(each.severity != "error" for each in findings):
+        if blocked := next((each for each in findings if each.id == "no-torch"), None):
+            raise InputError(f"{path} was {blocked.message}. {blocked.fix}")
         causes = "".join(f"; {each.message}" for each in findings if each.severity == "warning")
         what = (
             f"kernel that matches {only!r}" if only else "kernels; a template has code only where it is used"

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from rocready import process
 from rocready.catalog import Target
 from rocready.port.builds.command import operand
@@ -74,7 +76,11 @@ class Unit:
         return done.product.decode(errors="replace")
 
     def faults(self, output: str) -> list[Finding]:
-        return diagnose(self.plan, self.path, [output], False).findings
+        fix = "Give it with -I or -D. Or build with `rocready verify --workdir DIR`, and give the program."
+        return [
+            msgspec.structs.replace(each, fix=fix) if each.id == "needs-build" else each
+            for each in diagnose(self.plan, self.path, [output], False).findings
+        ]
 
     def place(self, places: Iterator[tuple[str, int]]) -> tuple[str | None, int | None]:
         """The innermost of `places` that is in the user's own source, by its line before porting."""
