@@ -108,6 +108,19 @@ def test_features_are_kept(built, name):
     assert sorted(map(str, unit)) == ["gfx1100", "gfx90a:xnack+", "gfx90a:xnack-"]
 
 
+def test_an_offload_binary_of_version_2_has_several_images(tmp_path):
+    """Laid out as in LLVM's OffloadBinary.h. The last entry has metadata alone."""
+    images = [(b"gfx942", b"code"), (b"gfx1100", b"code"), (b"gfx90a", b"")]
+    start, entries, tables = 32 + 40 * len(images), b"", b""
+    for arch, image in images:
+        at = start + len(tables)
+        entries += struct.pack("<HHIQQQQ", 2, 4, not image, at, 1, at + 29 + len(arch), len(image))
+        tables += struct.pack("<QQQ", at + 24, at + 29, len(arch)) + b"arch\0" + arch + image
+    header = b"\x10\xff\x10\xad" + struct.pack("<IQQQ", 2, start + len(tables), 32, len(images))
+    (tmp_path / "sample").write_bytes(header + entries + tables)
+    assert gpu_targets(tmp_path / "sample") == ["gfx1100", "gfx942"]
+
+
 def test_features_of_a_code_object(built):
     assert list(map(str, examine(built / "modes.hsaco").ids)) == ["gfx90a:sramecc-:xnack+"]
 

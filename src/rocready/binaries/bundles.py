@@ -1,5 +1,6 @@
 """clang's containers for device code: offload bundles, plain or compressed, and offload binaries."""
 
+import struct
 import zlib
 from collections.abc import Iterator
 
@@ -17,6 +18,8 @@ HEADER_SIZES = {1: 20, 2: 24, 3: 32}
 _TABLE_LIMIT = 1 << 18
 """How much of a compressed bundle is expanded. Its table comes first, and takes under 100 bytes a target."""
 _MOST_ENTRIES, _MOST_BLOCKS = 1024, 1 << 18
+_MOST_STRINGS = 64
+_ENTRY = struct.Struct("<8xQQQQ")
 _ZLIB, _ZSTD = 0, 1
 
 
@@ -112,14 +115,23 @@ def _stream_size(stream: Region, method: int, whole_size: int) -> int:
 
 
 def _offload_binary(binary: Region) -> tuple[list[str], int]:
-    """What `--offload-new-driver` puts in objects: one image, with a table of strings that describes it."""
-    version, size, entry = binary.unpack("<4xIQQ", 0)
-    if version != 1:
+    """What `--offload-new-driver` puts in objects: images, each with a table of strings that describes it."""
+    version, size, entries, count = binary.unpack("<4xIQQQ", 0)
+    if version == 1:  # It has one image, and gives that entry's size in place of a count.
+        count = 1
+    elif version != 2 or count > _MOST_ENTRIES:
         raise Malformed
     binary = binary.part(0, size)
-    strings, count, image, image_size = binary.unpack("<8xQQQQ", entry)
-    if count > _MOST_ENTRIES:
+    entry_offsets = range(entries, entries + _ENTRY.size * count, _ENTRY.size)
+    return [arch for entry in entry_offsets for arch in _image_archs(binary, entry, version)], size
+
+
+def _image_archs(binary: Region, entry: int, version: int) -> Iterator[str]:
+    strings, count, image, image_size = binary.unpack(_ENTRY.format, entry)
+    if count > _MOST_STRINGS:
         raise Malformed
-    pairs = [binary.unpack("<QQ", strings + 16 * index) for index in range(count)]
-    has_code = binary.part(image, image_size).size > 0
-    return [binary.text(value) for key, value in pairs if has_code and binary.text(key) == "arch"], size
+    layout = "<QQ" if version == 1 else "<QQQ"  # Version 2 adds the size of the value.
+    for index in range(count if binary.part(image, image_size).size else 0):
+        key, value, *size = binary.unpack(layout, strings + struct.calcsize(layout) * index)
+        if binary.text(key) == "arch":
+            yield binary.text(value, min([256, *size]))

@@ -186,7 +186,7 @@ def _read_sections(
 
 
 def _add_bundles(data: Region, found: Contents) -> None:
-    # An offload binary holds one target, and does not say which others come from the same source.
+    # An offload binary does not say which of the others come from the same source.
     together: set[TargetId | None] | None = set() if data.starts_with(bundles.OFFLOAD_BINARY_MAGIC) else None
     for ids in bundles.target_ids(data):
         found.nvidia |= any("nvptx" in each or each.startswith("sm_") for each in ids)
