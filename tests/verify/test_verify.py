@@ -76,6 +76,7 @@ def test_what_a_run_shows(reduction, command, status, reached, matched, kind):
     assert (verdicts(result), kinds(result)) == ([("gfx1100", reached, matched)], [kind])
     if kind == "out-of-bounds":
         assert (result["findings"][0]["path"], result["findings"][0]["line"]) == ("sum.hip", 7)
+        assert result["findings"][0]["fix"].startswith("Guard the access.")
 
 
 def test_a_failed_build_names_its_first_error(tmp_path):

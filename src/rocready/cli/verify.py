@@ -117,6 +117,8 @@ def after_verify(
             *option("--tolerance", run.tolerance),
         ]
         again += (word for pattern in run.ignore for word in ("--ignore", pattern))
+        again += ["--no-checks"] * (not run.checks) + ["--emulate"] * run.emulate
+        again += ["--time-limit", f"{run.time_limit:g}"] * (run.time_limit != type(run).time_limit)
     if not ok and kept:
         return next_line(*again, why="once the error is mended")
     if not ok:

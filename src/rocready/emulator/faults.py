@@ -13,6 +13,8 @@ _FIXES = {
     "device-pointer-on-host": "Copy the data to the host first, or allocate it as managed memory.",
     "no-code-for-target": "Build the program again, with this target in HIP_ARCH or --offload-arch.",
     "not-emulated": "Run this part on an AMD GPU.",
+    "out-of-bounds": "Guard the access. Even where its value is not used, clang takes it that the index is "
+    "in range, and can drop other code for that thread.",
     "time-limit": "If the kernel is only slow, raise --time-limit or give it less work.",
 }
 
@@ -39,11 +41,11 @@ def _records(report: Path) -> list[list[bytes]]:
 
 def _finding(record: list[bytes], root: Path | None) -> Finding:
     _, kind, message, path, line = record
-    name = kind.decode(errors="replace")
+    name, text = kind.decode(errors="replace"), message.decode(errors="replace")
     return Finding(
         name,
         "error",
-        message.decode(errors="replace"),
+        text.replace(f"called from {root.resolve()}/", "called from ") if root else text,
         _shown(Path(os.fsdecode(path)), root) if path else None,
         int(line) or None if line.isdigit() else None,
         _FIXES.get(name),
