@@ -232,3 +232,13 @@ def test_porting_a_port_changes_nothing(files):
     with tempfile.TemporaryDirectory() as folder:
         port_files(Path(folder), files)
         assert port(Path(folder, "out"), check=False).changes == []
+
+
+def test_git_takes_the_linker_scripts_as_they_are_whatever_the_project_does_with_libraries(tmp_path):
+    rules = {".gitattributes": "*.so filter=lfs\n", ".gitignore": "*.so\n"}
+    port_files(tmp_path, {"a.cu": KERNEL, **rules})
+    script = "hip_compat/lib64/libcudart.so"
+    answer = shell(
+        f"git init -q && git check-attr filter {script} && ! git check-ignore -q {script}", tmp_path / "out"
+    )
+    assert answer == f"{script}: filter: unset\n"

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from rocready.errors import InputError
 from rocready.port import arch_guards
-from rocready.port.builds import meson, setup_py
+from rocready.port.builds import autotools, meson, setup_py
+from rocready.port.compat.nvcc.rocm import AUTOCONF_ANSWERS
 from rocready.port.libraries import COMPAT, COMPAT_SOURCE, companions, libraries, library_of, stand_in
 from rocready.port.project import Project
 from rocready.port.rules import textures
@@ -20,7 +21,7 @@ _ALWAYS_LINKED = ("cudart", "cudart_static", "cudadevrt", "cuda")
 _OF_THE_DRIVER = ("cuda", "nvidia-ml")
 _GIT_FILES = {
     ".gitignore": b"# Projects often ignore bin/, *.so and *.a. Everything here is source.\n!*\n",
-    ".gitattributes": b"* -text linguist-vendored\ninclude/hip_compat/names/* linguist-generated\n",
+    ".gitattributes": b"* -text -filter linguist-vendored\ninclude/hip_compat/names/* linguist-generated\n",
 }
 
 
@@ -69,6 +70,8 @@ def _files(project: Project, sources: list[Source], arch: int) -> Iterator[tuple
     own += carried.own_files(project)
     yield from ((path, (COMPAT_SOURCE / path).read_bytes()) for path in own)
     yield from _GIT_FILES.items()
+    if autotools.entry_points(project.builds["autotools"]):
+        yield AUTOCONF_ANSWERS, autotools.answers(project.builds["autotools"])
 
     included = {include.name for source in sources for include in source.includes}
     included |= set(carried.implied_headers(project, included))

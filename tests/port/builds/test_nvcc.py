@@ -92,3 +92,16 @@ def test_fast_math_stays_out_of_device_code_and_fmad_is_obeyed(tmp_path, toolcha
 def test_libraries_that_come_as_one_argument_are_split():
     options = parse(["-lcudart -lcublas -L/x", "-Imy -folder"])
     assert [options.lists[name] for name in "lLI"] == [["cudart", "cublas"], ["/x"], ["my -folder"]]
+
+
+def test_a_library_given_to_the_linker_follows_the_objects(tmp_path, toolchain):
+    port_files(
+        tmp_path,
+        {
+            "a.cu": KERNEL,
+            "f.c": "int f(void) { return 7; }",
+            "m.c": "int f(void); int main() { return f(); }",
+        },
+    )
+    build = "gcc -c f.c && ar rc libf.a f.o && hip_compat/bin/nvcc m.c -Xlinker=libf.a -o m"
+    assert shell(f"{build} && {{ ./m; echo $?; }}", tmp_path / "out", ROCM_PATH=str(toolchain.root)) == "7\n"

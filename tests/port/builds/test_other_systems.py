@@ -101,6 +101,13 @@ def test_what_autotools_generate_is_not_edited(tmp_path):
     assert found(result, "hard-coded-cuda") == [("warning", "configure.ac", 4)]
 
 
+def test_autoconf_is_told_that_the_libraries_have_their_functions(tmp_path, toolchain):
+    checks = "AC_CHECK_LIB([cudart], [cudaMalloc])\nAC_CHECK_LIB(m, sin)\nAC_SEARCH_LIBS(cuInit, [x cuda])\n"
+    port_files(tmp_path, {"a.cu": KERNEL, "configure.ac": AUTOCONF + checks})
+    exported = shell(f"{ENVIRONMENT} && env | grep ^ac_cv_", tmp_path / "out", ROCM_PATH=str(toolchain.root))
+    assert sorted(exported.split()) == ["ac_cv_lib_cudart_cudaMalloc=yes", "ac_cv_search_cuInit=-lcuda"]
+
+
 def test_a_setup_script_finds_the_stand_in_only_with_the_switch(tmp_path, toolchain):
     script = '''\
         """Calls nvcc."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 
 from rocready.port.builds import folders
+from rocready.port.libraries import libraries
 from rocready.port.text import TextFile, blank
 from rocready.report import Finding
 
@@ -13,6 +14,12 @@ _COMMENT = re.compile(r"(?:^[ \t]*#|\bdnl\b).*", re.MULTILINE)
 _OPTION = re.compile(r"AC_ARG_(WITH|ENABLE)\(\s*\[?([\w-]+)")
 _TAKES_FOLDER = re.compile(r"(?i)(\w+_)?cuda(_?(toolkit|dir|path|home|root|prefix))?")
 _OWN_NVCC = re.compile(r"^(\w+)[ \t]*=[ \t]*\S+/bin/nvcc[ \t]*\r?$", re.MULTILINE)
+_CHECK_LIB = re.compile(r"AC_CHECK_LIB\(\s*\[?([\w-]+)\]?\s*,\s*\[?(\w+)", re.ASCII)
+_SEARCH_LIBS = re.compile(r"AC_SEARCH_LIBS\(\s*\[?(\w+)\]?\s*,\s*\[?([\w -]+)", re.ASCII)
+_ANSWERS_HEAD = """\
+# configure looks for CUDA's functions without their headers, and it is the headers that give them AMD's
+# names. So `nvcc --hip-env` exports these answers.
+"""
 _BOOTSTRAP = ("autogen.sh", "bootstrap.sh", "bootstrap")
 # A checkout's time stamps are arbitrary, and Make would call for the very Automake that the author had.
 _NO_REGENERATION = " ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=:"
@@ -44,6 +51,18 @@ def command(file: TextFile, files: Sequence[TextFile], present: Container[str]) 
     folder = posixpath.dirname(file.path)
     script = next((name for name in _BOOTSTRAP if posixpath.join(folder, name) in present), None)
     return f"{f'NOCONFIGURE=1 bash ./{script}' if script else 'autoreconf -fi'} && {configure} && {make}"
+
+
+def answers(files: Sequence[TextFile]) -> bytes:
+    """The content of `AUTOCONF_ANSWERS`."""
+    ours = {name for library in libraries() for name in library.link}
+    text = "\n".join(map(code, files))
+    found = {f"ac_cv_lib_{lib}_{call}": "yes" for lib, call in _CHECK_LIB.findall(text) if lib in ours}
+    for call, names in _SEARCH_LIBS.findall(text):
+        if lib := next((name for name in names.split() if name in ours), None):
+            found[f"ac_cv_search_{call}"] = f"-l{lib}"
+    lines = (f"{name.replace('-', '_')}={value}\n" for name, value in sorted(found.items()))
+    return (_ANSWERS_HEAD + "".join(lines)).encode()
 
 
 def report_fixed_nvcc(file: TextFile) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from rocready.port.builds import autotools, cmake, make, meson, setup_py, shell
 from rocready.port.builds.settings import Settings
+from rocready.port.compat.nvcc.rocm import AUTOCONF_ANSWERS
 from rocready.port.libraries import COMPAT, library_of
 from rocready.port.project import BuildKind, Project, defines_main
 from rocready.port.text import TextFile
@@ -80,7 +81,9 @@ def _unedited_builds(project: Project) -> Iterator[Build]:
     for file in autotools.entry_points(project.builds["autotools"]):
         command = _in_folder_of(file, autotools.command(file, project.builds["autotools"], tree.files))
         program = None if autotools.is_configurable(file, tree.files) else "autoreconf"
-        yield Build("autotools", file.path, f"{ENVIRONMENT} && {command}", program, NVCC)
+        yield Build(
+            "autotools", file.path, f"{ENVIRONMENT} && {command}", program, f"{COMPAT}/{AUTOCONF_ANSWERS}"
+        )
 
 
 def _in_folder_of(file: TextFile, command: str) -> str:

@@ -20,6 +20,9 @@ TOOLKIT = Path(__file__).resolve().parent.parent
 ROOT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_INSTALL_PATH", "CUDAToolkit_ROOT")
 """The usual names for the CUDA folder. `hip.mk` and `--hip-env` point them at `hip_compat`."""
 
+AUTOCONF_ANSWERS = "autoconf.txt"
+"""In the folder of a project that uses Autoconf: `NAME=VALUE` for each of its checks of a CUDA library."""
+
 
 @dataclass(frozen=True)
 class Rocm:
@@ -85,6 +88,8 @@ def environment(rocm: Rocm) -> dict[str, str]:
     runtime = [str(folder) for folder in rocm.library_dirs if (folder / "libamdhip64.so").exists()]
     parts = [*os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep), *runtime]
     variables["LD_LIBRARY_PATH"] = os.pathsep.join(dict.fromkeys(filter(None, parts)))
+    if (TOOLKIT / AUTOCONF_ANSWERS).is_file():
+        variables.update(re.findall(r"(?m)^(ac_cv_\w+)=(\S+)", (TOOLKIT / AUTOCONF_ANSWERS).read_text()))
     return variables
 
 

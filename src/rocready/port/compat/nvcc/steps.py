@@ -164,14 +164,15 @@ class Steps:
         device = [] if "nodlink" in options.switches else self._link_device_code(contents)
         command = [self.host_compiler, *options.host, "-o", output]
         command += [f"-{switch}" for switch in ("shared", "pg") if switch in options.switches]
-        for flag in options.lists["Xlinker"]:
-            command += ["-Xlinker", flag]
         for folder in self.rocm.library_dirs:
             command += ["-Xlinker", "-rpath", "-Xlinker", str(folder)]
         # Code that clang compiled needs clang's OpenMP runtime, which also serves gcc's calls.
         openmp = ["-lomp"] if any(b"__kmpc_" in data for data in contents) else []
         libraries = ["-l" + name for name in options.lists["l"]]
-        command += ["-Wl,--enable-new-dtags", "-Wl,--start-group", *objects, *device, *openmp, *libraries]
+        # As with nvcc, these follow the objects: Meson names libraries among them.
+        passed = [word for flag in options.lists["Xlinker"] for word in ("-Xlinker", flag)]
+        command += ["-Wl,--enable-new-dtags", "-Wl,--start-group", *objects, *device, *passed]
+        command += [*openmp, *libraries]
         command += flags.library_flags(options, self.rocm, TOOLKIT)
         self._run([*command, "-lcudart", "-lpthread", "-ldl", "-Wl,--end-group"])
         if options.phase == "run":
