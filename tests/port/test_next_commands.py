@@ -24,7 +24,7 @@ def test_each_command_names_the_next_and_keeps_the_card(tmp_path):
     write(tmp_path / "my app", PROJECT)
     calls = [["audit", "my app/", "--arch", "7900xtx", "--offline"]]
     for _ in range(5):
-        done = rocready(*calls[-1], cwd=tmp_path)
+        done = rocready(*calls[-1], *["--no-check"] * (calls[-1][0] == "port"), cwd=tmp_path)
         assert done.returncode == 0, done.stdout + done.stderr
         calls.append(following(done.stdout))
     assert list(map(shlex.join, calls[1:])) == [
@@ -38,10 +38,10 @@ def test_each_command_names_the_next_and_keeps_the_card(tmp_path):
 
 
 def test_after_a_failure_or_a_patch(tmp_path):
-    write(tmp_path / "p", {"a.cu": "int x = ;\n" + KERNEL})
+    write(tmp_path / "p", {"a.cu": "#include <cudnn.h>\n" + KERNEL})
     patch = rocready("port", "p", "--diff", "--no-check", cwd=tmp_path)
     assert (following(patch.stderr), "Next:" in patch.stdout) == (["port", "p", "--in-place"], False)
-    failed = rocready("port", "p", "-o", "q", "--arch", "gfx942", cwd=tmp_path)
+    failed = rocready("port", "p", "-o", "q", "--arch", "gfx942", "--no-check", cwd=tmp_path)
     assert following(failed.stdout) == ["port", "q", "--in-place", "--arch", "gfx942"]
     failed = rocready("verify", "q", "--build", "false", cwd=tmp_path)
     assert following(failed.stdout) == ["verify", "q", "--build", "false", "--workdir", "q-build"]

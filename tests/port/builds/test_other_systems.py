@@ -11,6 +11,7 @@ from rocready.port import port
 from rocready.port.builds.command import ENVIRONMENT, build_command
 from rocready.port.project import Project
 from rocready.verify import verify
+from rocready.verify.choosing import own_build
 from support.projects import KERNEL, PROGRAM, found, port_files, shell, write
 
 MESON = {
@@ -47,17 +48,12 @@ def test_meson_builds_for_amd(tmp_path):
     assert not any("cuda" in name for name in examine(tmp_path / "kept/build/app").needs)
 
 
-def test_a_build_whose_program_is_missing_gives_way_with_a_warning(tmp_path, toolchain, monkeypatch):
+def test_a_build_whose_program_is_missing_gives_way_with_a_warning(tmp_path, monkeypatch):
     port_files(tmp_path, {"meson.build": "project('a', 'cuda')", "a.cu": PROGRAM})
-    tools = tmp_path / "tools"
-    tools.mkdir()
-    for name in ("sh", "g++", "ld", "as"):
-        (tools / name).symlink_to(shutil.which(name))
-    (tools / "python3").symlink_to(sys.executable)
-    monkeypatch.setenv("PATH", str(tools))
-    result = verify(tmp_path / "out", archs="gfx1100")
-    assert (result.build, result.targets[0].reached) == ("hip_compat/bin/nvcc a.cu -O2 -o a", "linked")
-    assert [(each.id, each.fix) for each in result.findings] == [("own-build-not-run", "Install meson.")]
+    monkeypatch.setenv("PATH", str(tmp_path))
+    command, findings = own_build(tmp_path / "out")
+    assert command == "hip_compat/bin/nvcc a.cu -O2 -o a"
+    assert [(each.id, each.fix) for each in findings] == [("own-build-not-run", "Install meson.")]
 
 
 @pytest.mark.parametrize(

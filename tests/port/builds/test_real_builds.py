@@ -4,7 +4,7 @@ import pytest
 
 from rocready.binaries import examine, gpu_targets
 from rocready.verify import verify
-from support.projects import KERNEL, PROGRAM, port_files, shell
+from support.projects import PROGRAM, port_files, shell
 
 SEPARATE = {
     "main.cu": """
@@ -99,19 +99,23 @@ def test_a_project_without_build_files_is_built_directly(tmp_path):
     "build",
     [
         {
-            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.18)\nproject(k CXX CUDA)\n"
-            "set(CMAKE_SKIP_RPATH TRUE)\nadd_library(k SHARED k.cu)\n"
-            "add_executable(app main.cpp)\ntarget_link_libraries(app k)\n"
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.18)\nproject(k C)\n"
+            "set(CMAKE_SKIP_RPATH TRUE)\nadd_library(k SHARED k.c)\n"
+            "target_link_libraries(k PRIVATE cudart)\nset(USES CUDA)\n"
+            "add_executable(app main.c)\ntarget_link_libraries(app k)\n"
         },
         {
-            "Makefile": "app:\n\tnvcc -c k.cu\n\tg++ -shared k.o -lcudart -Wl,-rpath,. -o libk.so\n"
-            "\tg++ main.cpp -L. -lk -Wl,-rpath,. -o app\n"
+            "Makefile": "app:\n\tgcc -fPIC -shared k.c -lcudart -Wl,-rpath,. -o libk.so\n"
+            "\tgcc main.c -L. -lk -Wl,-rpath,. -o app\n"
         },
     ],
     ids=["cmake", "make"],
 )
 def test_a_host_program_links_to_a_library_that_has_no_path_to_rocm(tmp_path, build):
-    sources = {"k.cu": KERNEL + "void go() {}", "main.cpp": "void go();\nint main() { go(); }"}
+    sources = {
+        "k.c": "#include <cuda_runtime.h>\nvoid go(void) { cudaFree(0); }",
+        "main.c": "void go(void);\nint main() { go(); }",
+    }
     port_files(tmp_path, sources | build)
     (target,) = verify(tmp_path / "out", archs="gfx1100").targets
     assert (target.reached, [path.removeprefix("build/") for path in target.programs]) == ("linked", ["app"])
