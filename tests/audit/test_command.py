@@ -121,7 +121,7 @@ def test_a_comparison_in_every_format_keeps_text_as_text(tmp_path):
     commit(tmp_path / "two", NATIVE, subject=nasty)
     files = ("--html", "r.html", "--sarif", "r.sarif", "--markdown", "r.md")
     done = rocready("audit", "one", "two/.git", "--offline", "--arch", "gfx942", *files, cwd=tmp_path)
-    assert [line.split()[:3] for line in done.stdout.splitlines()[-2:]] == [
+    assert [line.split()[:3] for line in done.stdout.splitlines()[-4:-2]] == [
         ["one", "cuda-only", "unfounded"],
         ["two/.git", "native", "none"],
     ]

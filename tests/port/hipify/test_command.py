@@ -86,7 +86,7 @@ def test_an_unsupported_name_fails_unless_it_is_waved_through(folder):
     assert (done.exit_code, json.loads(done.stdout)["findings"][0]["id"]) == (1, "unsupported-name")
     for flag in ("-quiet-warnings", "-whitelist=a,nvmlInit"):
         done = call(flag, "u.cpp")
-        assert (done.exit_code, done.stdout, done.stderr) == (0, "nvmlInit();\n", "")
+        assert (done.exit_code, done.stdout, done.stderr.partition("Next: ")[0]) == (0, "nvmlInit();\n", "")
 
 
 def test_refusals_change_nothing(folder):
@@ -106,3 +106,7 @@ def test_refusals_change_nothing(folder):
             hipify(paths, **options)
     assert [(path.name, path.read_text()) for path in folder.glob("[ax]*")] == [("a.cpp", CUDA)]
     assert_refused(rocready("hipify", "-nonsense", "a.cpp"), "nonsense")
+
+
+def test_quiet_leaves_stderr_empty():
+    assert call("-quiet-warnings", "a.cpp").stderr == ""
