@@ -11,6 +11,7 @@ from support.projects import KERNEL, port_files
     [
         ("nvcc -c new.cpp", "Run `rocready port --in-place` on it again."),
         ("g++ -c other.cpp", "Install the development package that has absent/absent.h,"),
+        ("g++ -c thc.cpp", "write C10_CUDA_CHECK for THCudaCheck"),
         ("nvcc -lcufft main.c", "Run `rocready port --in-place` on it again."),
         ("g++ main.c -labsent", "Install the development package that has libabsent."),
         ("absent-tool --version", "Install absent-tool, which the build runs."),
@@ -25,6 +26,7 @@ def test_the_fix_names_what_the_build_lacks(tmp_path, command, fix):
     added = {
         "new.cpp": "#include <cuda/std/span>\n",
         "other.cpp": "#include <absent/absent.h>\n",
+        "thc.cpp": "#include <THC/THC.h>\n",
         "main.c": "int main() {}\n",
         "tool.mk": "all:\n\tabsent-tool x\n",
         "old.cpp": "void f() throw(int);\n",

@@ -15,6 +15,10 @@ from rocready.port.source import Source
 from rocready.report import Finding
 
 OLDER_STANDARD = "Remove it, or build with -std=gnu++14 in CXXFLAGS."
+WITHOUT_THC = (
+    "Today's PyTorch lacks it on NVIDIA too. Include c10/cuda/CUDAException.h and ATen/ceil_div.h in its "
+    "place, and write C10_CUDA_CHECK for THCudaCheck and at::ceil_div for THCCeilDiv."
+)
 _MAX_PER_UNIT = 5
 _PLACE = r"(?P<path>(?:[A-Za-z]:)?[^:\n]+):(?P<line>\d+)(?::\d+)?[:,]"
 _LINE = re.compile(
@@ -183,11 +187,17 @@ def _needs_build(what: str) -> _Cause:
     )
 
 
+def is_old_torch_header(missing: str) -> bool:
+    return missing.startswith("THC/")
+
+
 def _missing_header(project: Project, error: _Error) -> _Cause | None:
     match = _MISSING_HEADER.search(error.text)
     if not match:
         return None
     header = match[1] or match[2]
+    if is_old_torch_header(header):
+        return "old-pytorch", f"{header} was part of an old PyTorch", WITHOUT_THC
     library = library_of(header)
     if library and library.instead:
         return (

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocready import process
-from rocready.port.diagnose import OLDER_STANDARD
+from rocready.port.diagnose import OLDER_STANDARD, WITHOUT_THC, is_old_torch_header
 from rocready.port.libraries import COMPAT, libraries, library_of, stand_in
 from rocready.report import Finding
 
@@ -58,6 +58,8 @@ def _supply(errors: str, root: Path) -> str | None:
         header = match[1] or match[2]
         if ported and stand_in(header) is not None:
             return again
+        if is_old_torch_header(header):
+            return WITHOUT_THC
         if library := library_of(header):
             return library.instead
         return f"Install the development package that has {header}, or fetch the submodule that does."
