@@ -172,3 +172,14 @@ def test_links_lead_somewhere():
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
         targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", prose)
         assert [each for each in targets if not (page.parent / each).exists()] == [], page.name
+
+
+def test_the_demo_prints_what_the_readmes_show(toolchain, tmp_path):
+    recipe = (TOP / "Makefile").read_text().replace("\\\n", "")
+    (words,) = re.findall(r"/rocready (port .*)", recipe)
+    shutil.copytree(TOP / "examples", tmp_path / "examples")
+    done = rocready(*words.split(), cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    shown = done.stdout.partition("Next: ")[0]
+    for name in ("README.md", "README.zh-CN.md"):
+        assert f"```\n{shown}```" in (TOP / name).read_text("utf-8")

@@ -141,6 +141,7 @@ def test_each_line_is_spoken_as_it_is_alone(call, speaker, model_folder):
     )
     assert (status, sorted(os.listdir("out"))) == (0, ["0001.wav", "0003.wav"])
     assert b"2 files in out" in out
+    assert out.decode().splitlines()[-1].startswith(f"Next: rocready serve --model {model_folder} ")
     assert_holds("out/0003.wav", speaker.samples("你好", speaker.voice("me.wav"), SEEDED))
 
 

@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from rocready.cli import speech_options as shared
-from rocready.cli.common import Json, finish
+from rocready.cli.common import Json, finish, next_line
 from rocready.errors import InputError
 
 if TYPE_CHECKING:
@@ -144,7 +144,21 @@ def speak(
             target: str | IO[bytes] = sys.stdout.buffer if output in _STDOUT else output
             result = speaking.speak(texts[1], target, who, style, which, format=format, progress=progress)
     summary = _spoken(result, output) if isinstance(result, speaking.Spoken) else _tested(result)
-    finish(result, summary, as_json=as_json, stderr=output in _STDOUT)
+    given = ("--model", model) if model else ()
+    finish(result, [*summary, *_next(result, given)], as_json=as_json, stderr=output in _STDOUT)
+
+
+def _next(result: "Spoken | SelfTest", model: tuple[str | os.PathLike[str], ...]) -> Iterator[str]:
+    from rocready.speech.speaking import Spoken
+
+    if not result.ok:
+        yield next_line("doctor")
+    elif not isinstance(result, Spoken):
+        yield next_line("speak", "Hello.", "-o", "hello.wav", *model, why="--voice FILE clones a recording")
+    elif result.files:
+        yield next_line("serve", *model, why="keeps the model loaded")
+    else:
+        yield next_line("speak", "Hello.", "--voice", result.voice, "-o", "hello.wav", *model)
 
 
 def _given(options: Mapping[str, object]) -> list[str]:

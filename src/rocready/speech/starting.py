@@ -13,10 +13,10 @@ from rocready.machine.environment.shells import applied
 from rocready.machine.snapshot import Snapshot
 from rocready.report import Finding
 from rocready.speech.model.interface import LARGEST_BATCH, PRECISIONS, Settings
-from rocready.tuning.models.hardware import how_to_get_pytorch
 
 _PACKAGES = ("av", "onnxruntime", "py3langid", "transformers", "wetext", "yaml")
 _EXTRA = "in a clone of rocready, run pip install '.[speech]', which leaves PyTorch as it is"
+_SETUP = "`rocready setup --apply --for speech` makes an environment with its ROCm build and the speech extra"
 _ALLOCATOR = ("PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF")
 
 
@@ -45,10 +45,7 @@ def require_packages(*more: str) -> None:
     """Raises InputError if PyTorch, the speech extra or one of these modules is not installed."""
     missing = [name for name in (*_PACKAGES, *more) if not _installed(name)]
     if not _installed("torch"):
-        raise InputError(
-            "PyTorch is not installed. `rocready setup --apply --for speech` makes an environment with its "
-            f"ROCm build and all else that speech needs. {how_to_get_pytorch()}"
-        )
+        raise InputError(f"PyTorch is not installed. {_SETUP}")
     if missing:
         raise InputError(f"the speech extra is not installed (no {', '.join(missing)}): {_EXTRA}")
 
@@ -73,7 +70,7 @@ def _installed(name: str) -> bool:
 def _wrong_build(machine: Snapshot) -> Iterator[Finding]:
     if machine.python and machine.python.torch and machine.python.torch.build != "rocm":
         message = "This PyTorch is not a ROCm build, so it cannot use the AMD GPU."
-        yield Finding("torch-not-rocm", "warning", message, fix=how_to_get_pytorch())
+        yield Finding("torch-not-rocm", "warning", message, fix=f"{_SETUP}.")
 
 
 def _allocator() -> Iterator[Finding]:

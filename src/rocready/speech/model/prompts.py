@@ -28,7 +28,10 @@ def tokenizer(folder: Path) -> Encode:
     from transformers import AutoTokenizer
 
     try:
-        found = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+        # Unless told, some releases take a local Qwen for a Mistral, and urge a change that would be wrong.
+        found = AutoTokenizer.from_pretrained(
+            folder, local_files_only=True, trust_remote_code=False, fix_mistral_regex=False
+        )
         found.add_special_tokens({"eos_token": "<|endoftext|>", "additional_special_tokens": list(ADDED)})
     except Exception as error:  # The library raises plain exceptions for a damaged vocabulary.
         raise InputError(f"cannot load the tokenizer in {folder}: {first_line(error)}") from error
