@@ -43,12 +43,17 @@ def test_a_reduction_from_offset_16_is_wrong_at_64_lanes_and_right_at_32(toolcha
 @pytest.mark.parametrize(
     "answer",
     [
-        "gfx942 9.4 wave 64/64 lds 65536 blocks 8/3 static 16384",
-        "gfx1100 11.0 wave 32/32 lds 65536 blocks 8/3 static 16384",
+        "gfx942:sramecc+:xnack- 9.4 wave 64/64 lds 65536 blocks 8/3/32 static 16384 registers 131072",
+        "gfx1100 11.0 wave 32/32 lds 65536 blocks 8/3/64 static 16384 registers 196608",
     ],
 )
 def test_queries_answer_for_the_target(toolchain, api, answer):
-    assert emulate(toolchain, api, answer.split()[0], "device").stdout == f"{answer}\ndone\n"
+    assert emulate(toolchain, api, re.split("[: ]", answer)[0], "device").stdout == f"{answer}\ndone\n"
+
+
+@pytest.mark.parametrize(("arch", "answer"), [("gfx1100", "0 0"), ("gfx1103", "1 1")])
+def test_only_a_gpu_in_a_processor_shares_the_hosts_memory(toolchain, api, arch, answer):
+    assert emulate(toolchain, api, arch, "integrated").stdout == f"{answer}\ndone\n"
 
 
 def test_kernels_print_when_they_are_waited_for_or_at_exit(toolchain, api):

@@ -36,6 +36,7 @@ def line_of(case):
         ("read_on_host", "device-pointer-on-host", "8 bytes into a device allocation of 40 bytes"),
         ("memcpy_on_host", "device-pointer-on-host", "in case_memcpy_on_host()"),
         ("copy_after_free", "use-after-free", "a copy reads 4 bytes"),
+        ("destroyed_stream", "use-after-free", "a stream that was destroyed"),
         ("assertion", "assertion", "threadIdx.x < limit"),
         ("runtime_call", "not-emulated", "hipIpcGetMemHandle is not emulated"),
         ("library_call", "not-emulated", "hipblasSspr is not emulated"),
@@ -57,8 +58,8 @@ def test_what_was_printed_before_a_fault_is_kept(toolchain, faults):
     assert emulate(toolchain, faults, "gfx942", "read_on_host").stdout == "before\n"
 
 
-def test_a_program_can_handle_a_failed_assertion(toolchain, faults):
-    assert emulate(toolchain, faults, "gfx942", "assertion").stdout == "hipErrorAssert\ndone\n"
+def test_a_failed_assertion_is_an_error_that_outlasts_a_reset(toolchain, faults):
+    assert emulate(toolchain, faults, "gfx942", "assertion").stdout == "hipErrorLaunchFailure\ndone\n"
 
 
 def test_a_refused_launch_that_is_never_checked_is_a_fault(toolchain, faults):

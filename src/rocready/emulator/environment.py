@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocready.catalog import Target, cards
+from rocready.catalog import Target, cards, only_integrated
 from rocready.emulator.capture import capture_environment
 from rocready.emulator.library import library_folders
 from rocready.errors import InputError
@@ -46,6 +46,7 @@ def run_environment(
         "WAVEFRONT": target.wavefront,
         "LDS_BYTES": target.lds_bytes,
         "TEXTURES": int(target.textures),
+        "INTEGRATED": int(only_integrated(target.gfx)),
         "COMPUTE_UNITS": compute_units,
         "VRAM_BYTES": int(vram_gib * 2**30),
         "CHECKS": int(checks),

@@ -51,8 +51,54 @@ CASE(device) {
   hipFuncAttributes f;
   OK(hipFuncGetAttributes(&f, (const void*)with_shared));
   EXPECT(f.numRegs > 0 && f.numRegs < 32, true);
-  printf("%s %d.%d wave %d/%d lds %zu blocks %d/%d static %zu\n", p.gcnArchName, p.major, p.minor, p.warpSize,
-         wavefront, p.sharedMemPerBlock, blocks, limited, f.sharedSizeBytes);
+  printf("%s %d.%d wave %d/%d lds %zu blocks %d/%d/%d static %zu registers %d\n", p.gcnArchName, p.major,
+         p.minor, p.warpSize, wavefront, p.sharedMemPerBlock, blocks, limited, p.maxBlocksPerMultiProcessor,
+         f.sharedSizeBytes, p.regsPerMultiprocessor);
+}
+
+CASE(integrated) {
+  hipDeviceProp_t p;
+  OK(hipGetDeviceProperties(&p, 0));
+  printf("%d %d\n", p.integrated, p.canUseHostPointerForRegisteredMem);
+}
+
+CASE(ok_queries_that_differ_from_cudas) {
+  hipDeviceProp_t p;
+  int value;
+  unsigned flags;
+  OK(hipGetDeviceProperties(&p, 0));
+  OK(hipDeviceGetAttribute(&value, hipDeviceAttributeUnifiedAddressing, 0));
+  EXPECT(p.unifiedAddressing, 0);
+  EXPECT(value, 1);
+  OK(hipDeviceGetAttribute(&value, hipDeviceAttributeMaxTextureCubemap, 0));
+  EXPECT(value, 0);
+  for (auto refused : {hipDeviceAttributeTccDriver, hipDeviceAttributeSingleToDoublePrecisionPerfRatio,
+                       hipDeviceAttributeClockInstructionRate, hipDeviceAttributeMaxSurface2D}) {
+    EXPECT(hipDeviceGetAttribute(&value, refused, 0), hipErrorInvalidValue);
+  }
+  EXPECT(hipStreamGetFlags(nullptr, &flags), hipErrorInvalidValue);
+  OK(hipStreamGetFlags(hipStreamPerThread, &flags));
+}
+
+CASE(ok_flags_are_checked) {
+  static char page[4096];
+  hipEvent_t event;
+  void* pointer;
+  unsigned flags;
+  EXPECT(hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield), hipErrorInvalidValue);
+  EXPECT(hipEventCreateWithFlags(&event, hipEventReleaseToDevice | hipEventReleaseToSystem),
+         hipErrorInvalidValue);
+  EXPECT(hipExtMallocWithFlags(&pointer, 8, 5), hipErrorInvalidValue);
+  EXPECT(hipExtMallocWithFlags(&pointer, 16, hipMallocSignalMemory), hipErrorInvalidValue);
+  EXPECT(hipHostRegister(page, sizeof page, hipHostRegisterIoMemory), hipErrorInvalidValue);
+  OK(hipHostRegister(page, sizeof page, hipHostRegisterMapped));
+  EXPECT(hipHostGetFlags(&flags, page), hipErrorInvalidValue);
+  char* on_card = on_device<char>(1);
+  OK(hipHostGetDevicePointer(&pointer, on_card, 0));
+  EXPECT(pointer, on_card);
+  OK(hipMallocManaged(&pointer, 4));
+  OK(hipMemAdvise(pointer, 4, hipMemAdviseSetReadMostly, 7));
+  EXPECT(hipMemAdvise(pointer, 4, hipMemAdviseUnsetPreferredLocation, 7), hipErrorInvalidDevice);
 }
 
 CASE(print_order) {
@@ -104,7 +150,8 @@ CASE(ok_stale_handles) {
   OK(hipStreamDestroy(stream));
   OK(hipEventDestroy(event));
   OK(hipGraphDestroy(graph));
-  EXPECT(hipStreamSynchronize(stream), hipErrorContextIsDestroyed);
+  int device;
+  EXPECT(hipStreamGetDevice(stream, &device), hipErrorContextIsDestroyed);
   EXPECT(hipEventSynchronize(event), hipErrorInvalidHandle);
   EXPECT(hipGraphDestroy(graph), hipErrorInvalidValue);
   EXPECT(hipMalloc((void**)nullptr, 4), hipErrorInvalidValue);
@@ -223,6 +270,43 @@ CASE(ok_capture_rules) {
   OK(hipGraphAddEmptyNode(&nodes[1], graph, nodes, 1));
   OK(hipGraphAddDependencies(graph, nodes + 1, nodes, 1));
   EXPECT(hipGraphInstantiateWithFlags(&exec, graph, 0), hipErrorInvalidValue);
+}
+
+// CUDA allows the copy and the fill: the capture is relaxed, on a stream that does not block.
+CASE(ok_no_thread_may_block_during_a_capture) {
+  int *value = on_device<int>(1), copy;
+  hipStream_t stream;
+  hipGraph_t graph;
+  OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+  const auto breaks_it = [&](auto call, hipError_t error) {
+    OK(hipStreamBeginCapture(stream, hipStreamCaptureModeRelaxed));
+    std::thread([&] { EXPECT(call(), error); }).join();
+    EXPECT(hipStreamEndCapture(stream, &graph), hipErrorStreamCaptureInvalidated);
+  };
+  breaks_it([&] { return hipMemcpy(&copy, value, 4, hipMemcpyDefault); }, hipErrorStreamCaptureImplicit);
+  breaks_it([&] { return hipMemset(value, 0, 4); }, hipErrorStreamCaptureImplicit);
+  breaks_it(hipDeviceSynchronize, hipErrorStreamCaptureUnsupported);
+}
+
+CASE(ok_settings_wait_for_the_end_of_a_capture) {
+  hipStream_t stream;
+  hipGraph_t graph;
+  hipMemPool_t pool;
+  hipStreamCaptureStatus status;
+  void* managed;
+  OK(hipMallocManaged(&managed, 4));
+  OK(hipStreamCreate(&stream));
+  OK(hipDeviceGetDefaultMemPool(&pool, 0));
+  OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  EXPECT(hipDeviceSetCacheConfig(hipFuncCachePreferL1), hipErrorStreamCaptureUnsupported);
+  EXPECT(hipDeviceSetSharedMemConfig(hipSharedMemBankSizeDefault), hipErrorStreamCaptureUnsupported);
+  EXPECT(hipStreamIsCapturing(nullptr, &status), hipErrorStreamCaptureImplicit);
+  OK(hipStreamIsCapturing(stream, &status));
+  EXPECT(status, hipStreamCaptureStatusActive);
+  EXPECT(hipDeviceSetMemPool(0, pool), hipErrorStreamCaptureUnsupported);
+  EXPECT(hipMemAdvise(managed, 4, hipMemAdviseSetReadMostly, 0), hipErrorStreamCaptureUnsupported);
+  EXPECT(hipStreamEndCapture(stream, &graph), hipErrorStreamCaptureInvalidated);
+  OK(hipDeviceSetCacheConfig(hipFuncCachePreferL1));
 }
 
 CASE(ok_a_user_object_lives_as_long_as_its_graphs) {

@@ -64,6 +64,17 @@ CASE(runaway) { spin<<<1, 1>>>(on_device<int>(1)); }
 CASE(assertion) {
   insist<<<1, 4>>>(3);
   printf("%s\n", hipGetErrorName(hipDeviceSynchronize()));
+  EXPECT(hipDeviceReset(), hipErrorLaunchFailure);
+  EXPECT(hipGetLastError(), hipErrorLaunchFailure);
+  EXPECT(hipFree(nullptr), hipErrorLaunchFailure);
+}
+
+CASE(destroyed_stream) {
+  hipStream_t stream;
+  OK(hipStreamCreate(&stream));
+  OK(hipStreamDestroy(stream));
+  hipStreamSynchronize(stream);  // destroyed_stream
+  printf("went on\n");
 }
 
 CASE(refused_launch) { store<<<1, 1, 100000>>>(on_device<int>(1), 0); }

@@ -78,6 +78,44 @@ def test_device_queries_describe_logical_warps(toolchain, tmp_path):
     assert succeeded(run([tmp_path / "app"])) == "101 32 8.6 304 32 8.6 64 1 0 65536"
 
 
+def test_queries_that_hip_refuses_have_cudas_answers(toolchain, tmp_path):
+    text = """
+        #include <stdio.h>
+        #include <cuda.h>
+        #include <cuda_runtime_api.h>
+        hipError_t hipGetDeviceProperties(hipDeviceProp_t *p, int device) {
+          p->major = 11, p->unifiedAddressing = p->singleToDoublePrecisionPerfRatio = 0;
+          return hipSuccess;
+        }
+        hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t which, int device) {
+          *value = 9;
+          return which == hipDeviceAttributeWarpSize || which == hipDeviceAttributeComputeCapabilityMajor
+                     ? hipSuccess : hipErrorInvalidValue;
+        }
+        hipError_t hipStreamGetFlags(hipStream_t stream, unsigned *flags) {
+          return stream ? (*flags = *(unsigned *)stream, hipSuccess) : hipErrorInvalidValue;
+        }
+        hipError_t hipStreamGetPriority(hipStream_t stream, int *priority) {
+          return *priority = stream ? *(int *)stream : 0, hipSuccess;
+        }
+        int main(void) {
+          struct cudaDeviceProp p;
+          int tcc = 7, ratio = 7, priority = 7;
+          unsigned null = 7, legacy = 7, own = 7, stream = 1;
+          int failed = cudaGetDeviceProperties(&p, 0) | cudaDeviceGetAttribute(&tcc, cudaDevAttrTccDriver, 0);
+          failed |= cuDeviceGetAttribute(&ratio, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 0);
+          failed |= cudaStreamGetFlags(0, &null) | cuStreamGetFlags(CU_STREAM_LEGACY, &legacy);
+          failed |= cudaStreamGetFlags((cudaStream_t)&stream, &own);
+          failed |= cudaStreamGetPriority(cudaStreamLegacy, &priority);
+          printf("%d %d %d %d ", p.unifiedAddressing, p.singleToDoublePrecisionPerfRatio, tcc, ratio);
+          printf("%u %u %u %d", null, legacy, own, priority);
+          return failed;
+        }
+    """
+    succeeded(host(toolchain, tmp_path, text, "-o", "app", compiler="gcc"))
+    assert succeeded(run([tmp_path / "app"])) == "1 32 0 2 0 0 1 0"
+
+
 def test_limits_that_hip_refuses_are_remembered(toolchain, tmp_path):
     text = """
         #include <stdio.h>

@@ -24,6 +24,7 @@ Settings read_settings() {
   read.compute_units = number("COMPUTE_UNITS");
   read.vram_bytes = number("VRAM_BYTES");
   read.textures = number("TEXTURES");
+  read.integrated = number("INTEGRATED");
   read.checks = number("CHECKS");
   // Whole milliseconds, because the program's locale decides how a decimal point is read.
   read.time_limit = number("TIME_LIMIT_MS") / 1000.0;

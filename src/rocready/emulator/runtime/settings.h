@@ -18,6 +18,7 @@ struct Settings {
   unsigned compute_units = 0;
   size_t vram_bytes = 0;
   bool textures = false;
+  bool integrated = false;
   bool checks = true;
   double time_limit = 0;  // Seconds that one kernel may run; 0 is no limit.
   unsigned threads = 1;   // Host threads that run workgroups.

@@ -27,10 +27,6 @@ hipPitchedPtr allocate_rows(hipExtent extent) {
   return {allocate_now(size, memory::Kind::Device), pitch, extent.width, extent.height};
 }
 
-bool is_host_memory(const memory::Allocation& allocation) {
-  return allocation.kind == memory::Kind::Pinned || allocation.kind == memory::Kind::Registered;
-}
-
 }  // namespace
 
 void* allocate_checked(size_t size, memory::Kind kind, unsigned flags) {
@@ -57,7 +53,8 @@ extern "C" {
 hipError_t hipExtMallocWithFlags(void** pointer, size_t size, unsigned flags) {
   return entry([&] {
     at(pointer) = nullptr;
-    *pointer = allocate_now(size, memory::Kind::Device, flags & ~memory::kOutlivesReset);
+    require(flags <= hipDeviceMallocContiguous && (flags != hipMallocSignalMemory || size == 8));
+    *pointer = allocate_now(size, memory::Kind::Device, flags);
   });
 }
 
@@ -123,7 +120,10 @@ hipError_t hipFreeHost(void* pointer) { return hipFree(pointer); }
 
 hipError_t hipHostRegister(void* pointer, size_t size, unsigned flags) {
   return entry([&] {
-    require(pointer && size > 0 && flags < memory::kOutlivesReset);
+    constexpr unsigned kUncached = 1u << 31;
+    constexpr unsigned kKnown =
+        hipHostRegisterPortable | hipHostRegisterMapped | hipExtHostRegisterCoarseGrained | kUncached;
+    require(pointer && size > 0 && !(flags & ~kKnown));
     require(memory::adopt(pointer, size, memory::Kind::Registered, flags),
             hipErrorHostMemoryAlreadyRegistered);
   });
@@ -140,15 +140,17 @@ hipError_t hipHostUnregister(void* pointer) {
 
 hipError_t hipHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
   return entry([&] {
-    require(flags == 0 && allocation_of(on_host).kind != memory::Kind::Device);
+    require(flags == 0);
+    allocation_of(on_host);
     at(on_device) = on_host;
   });
 }
 
 hipError_t hipHostGetFlags(unsigned* flags, void* pointer) {
   return entry([&] {
-    require(is_host_memory(allocation_of(pointer)));
-    at(flags) = allocation_of(pointer).flags;
+    const memory::Allocation allocation = allocation_of(pointer);
+    require(allocation.kind == memory::Kind::Pinned || allocation.kind == memory::Kind::Managed);
+    at(flags) = allocation.flags & ~memory::kOutlivesReset;
   });
 }
 

@@ -54,6 +54,20 @@ void close_capture(std::shared_ptr<Capture> capture, bool keep_graph) {
   if (!keep_graph && capture->owns_graph) delete capture->graph;
 }
 
+bool blocks_legacy_stream(const Capture& capture) {
+  return !(capture.streams.front()->flags & hipStreamNonBlocking);
+}
+
+bool restricts_this_thread(const Capture& capture) {
+  if (thread_capture_mode == hipStreamCaptureModeRelaxed) return false;
+  if (capture.thread == std::this_thread::get_id()) return capture.mode != hipStreamCaptureModeRelaxed;
+  return capture.mode == hipStreamCaptureModeGlobal && thread_capture_mode == hipStreamCaptureModeGlobal;
+}
+
+void require_no_capture(hipError_t error, bool (*matters)(const Capture&)) {
+  for (const auto& capture : lasting<Captures>()) require(!matters(*capture), error);
+}
+
 template <class Broken>
 void invalidate_captures(hipError_t error, const Broken& broken) {
   bool any = false;
@@ -93,18 +107,16 @@ void forbid_in_capture(ihipStream_t& stream) {
 }
 
 void forbid_in_any_capture() {
-  if (thread_capture_mode == hipStreamCaptureModeRelaxed) return;
-  invalidate_captures(hipErrorStreamCaptureUnsupported, [](const Capture& capture) {
-    if (capture.thread == std::this_thread::get_id()) return capture.mode != hipStreamCaptureModeRelaxed;
-    return capture.mode == hipStreamCaptureModeGlobal && thread_capture_mode == hipStreamCaptureModeGlobal;
-  });
+  invalidate_captures(hipErrorStreamCaptureUnsupported, restricts_this_thread);
 }
 
-void forbid_implicit_wait() {
-  invalidate_captures(hipErrorStreamCaptureImplicit, [](const Capture& capture) {
-    return !(capture.streams.front()->flags & hipStreamNonBlocking);
-  });
+void forbid_implicit_wait() { invalidate_captures(hipErrorStreamCaptureImplicit, blocks_legacy_stream); }
+
+void forbid_blocking_call(hipError_t error) {
+  invalidate_captures(error, [](const Capture&) { return true; });
 }
+
+void refuse_during_capture() { require_no_capture(hipErrorStreamCaptureUnsupported, restricts_this_thread); }
 
 }  // namespace rocready::api
 
@@ -152,6 +164,7 @@ hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, hipStreamCaptureStatus
   return entry([&] {
     const ihipStream_t& stream = stream_of(handle);
     at(status) = hipStreamCaptureStatusNone;
+    if (&stream == &legacy_stream()) require_no_capture(hipErrorStreamCaptureImplicit, blocks_legacy_stream);
     if (!stream.capture) return;
     *status = stream.capture->invalidated ? hipStreamCaptureStatusInvalidated : hipStreamCaptureStatusActive;
     if (id) *id = stream.capture->id;

@@ -69,7 +69,11 @@ hipError_t hipDrvMemcpy2DUnaligned(const hip_Memcpy2D* params) { return hipMemcp
 
 hipError_t hipMemcpyWithStream(void* to, const void* from, size_t size, hipMemcpyKind kind,
                                hipStream_t stream) {
-  return entry([&] { submit_and_wait(copy_work(to, from, size, kind), stream); });
+  return entry([&] {
+    forbid_in_capture(stream_of(stream));
+    submit(stream, copy_work(to, from, size, kind));
+    wait_for(stream_of(stream).last);
+  });
 }
 
 FILL(hipMemset, fill_2d<uint8_t>(to, 0, value, size, 1), void* to, int value, size_t size)

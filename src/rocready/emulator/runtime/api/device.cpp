@@ -3,6 +3,7 @@
 
 #include "api/allocation.h"
 #include "api/graph.h"
+#include "api/streams.h"
 
 struct ihipCtx_t : rocready::api::Handle<ihipCtx_t> {};
 
@@ -73,6 +74,7 @@ hipError_t hipChooseDevice(int* device, const hipDeviceProp_t* wanted) {
 hipError_t hipSetDeviceFlags(unsigned flags) {
   return entry([&] {
     require(!(flags & ~(hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax)));
+    require(__builtin_popcount(flags & hipDeviceScheduleMask) <= 1);
     device_flags = flags & hipDeviceScheduleMask;
   });
 }
@@ -82,9 +84,8 @@ hipError_t hipGetDeviceFlags(unsigned* flags) {
 }
 
 hipError_t hipDeviceReset() {
-  (void)entry([&] { wait_for_all(); });
-  device_error.store(hipSuccess);
   return entry([&] {
+    wait_for_all();
     reset_pools();
     wait_for_all();
     memory::release_all();
@@ -107,7 +108,10 @@ hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t value) {
 
 // These targets have neither setting, so HIP only checks the arguments.
 hipError_t hipDeviceSetCacheConfig(hipFuncCache_t config) {
-  return entry([&] { require(unsigned(config) <= hipFuncCachePreferEqual); });
+  return entry([&] {
+    require(unsigned(config) <= hipFuncCachePreferEqual);
+    refuse_during_capture();
+  });
 }
 
 hipError_t hipDeviceGetCacheConfig(hipFuncCache_t* config) {
@@ -115,7 +119,10 @@ hipError_t hipDeviceGetCacheConfig(hipFuncCache_t* config) {
 }
 
 hipError_t hipDeviceSetSharedMemConfig(hipSharedMemConfig config) {
-  return entry([&] { require(unsigned(config) <= hipSharedMemBankSizeEightByte); });
+  return entry([&] {
+    require(unsigned(config) <= hipSharedMemBankSizeEightByte);
+    refuse_during_capture();
+  });
 }
 
 hipError_t hipDeviceGetSharedMemConfig(hipSharedMemConfig* config) {

@@ -16,6 +16,8 @@ struct Limits {
 // As HIP counts them: on RDNA, a multiprocessor is a pair of compute units.
 unsigned multiprocessors();
 
+unsigned registers_per_multiprocessor();
+
 unsigned blocks_per_multiprocessor(const ihipModuleSymbol_t& function, unsigned block_size, size_t lds_bytes);
 
 // How much a program can allocate: the card's memory, or less on a host that has less.

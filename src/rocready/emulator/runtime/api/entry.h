@@ -46,7 +46,7 @@ class OutsideApi {
   bool was_inside_;
 };
 
-// After a trap or a failed assertion in a kernel, every call fails with this until hipDeviceReset.
+// After a trap or a failed assertion in a kernel, every call fails with this, hipDeviceReset too.
 inline std::atomic<hipError_t> device_error{hipSuccess};
 
 // Set for the length of a call to one of the `_spt` entry points, where the null stream is the thread's own.

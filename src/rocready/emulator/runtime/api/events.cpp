@@ -36,10 +36,10 @@ extern "C" {
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
   return entry([&] {
-    constexpr unsigned kKnown = hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess |
-                                hipEventDisableSystemFence | hipEventReleaseToDevice |
-                                hipEventReleaseToSystem;
-    require(event && !(flags & ~kKnown));
+    constexpr unsigned kFences =
+        hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem;
+    constexpr unsigned kKnown = hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess | kFences;
+    require(event && !(flags & ~kKnown) && __builtin_popcount(flags & kFences) <= 1);
     require(!(flags & hipEventInterprocess) || (flags & hipEventDisableTiming));
     *event = new ihipEvent_t;
     (*event)->flags = flags;

@@ -133,7 +133,8 @@ void perform(const KernelWork& work) {
     stop(fault->id, fault->message, fault->path, fault->line);
   std::fflush(stdout);
   report(fault->id, fault->message, fault->path, fault->line);
-  device_error.store(fault->id == "trap" ? hipErrorLaunchFailure : hipErrorAssert);
+  // A failed assertion ends in a trap, so HIP never says hipErrorAssert.
+  device_error.store(hipErrorLaunchFailure);
 }
 
 }  // namespace rocready::api

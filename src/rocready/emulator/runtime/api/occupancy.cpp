@@ -49,6 +49,10 @@ hipFuncAttributes attributes_of(const ihipModuleSymbol_t& function) {
 
 }  // namespace
 
+unsigned registers_per_multiprocessor() {
+  return kSimdsPerMultiprocessor * vector_registers_per_simd().size * settings().wavefront;
+}
+
 unsigned blocks_per_multiprocessor(const ihipModuleSymbol_t& function, unsigned block_size,
                                    size_t lds_bytes) {
   if (block_size > kMaxThreadsPerBlock) return 0;

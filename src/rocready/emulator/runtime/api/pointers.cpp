@@ -104,8 +104,8 @@ hipError_t hipMemPrefetchAsync(const void* pointer, size_t size, int device, hip
 
 hipError_t hipMemAdvise(const void* pointer, size_t size, hipMemoryAdvise advice, int device) {
   return entry([&] {
-    const bool names_a_device = advice == hipMemAdviseSetPreferredLocation ||
-                                advice == hipMemAdviseSetAccessedBy || advice == hipMemAdviseUnsetAccessedBy;
+    forbid_in_any_capture();
+    const bool names_a_device = advice != hipMemAdviseSetReadMostly && advice != hipMemAdviseUnsetReadMostly;
     check_managed_range(pointer, size, names_a_device ? device : 0);
   });
 }

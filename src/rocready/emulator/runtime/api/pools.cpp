@@ -173,6 +173,7 @@ hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* propertie
   return entry([&] {
     require(pool && at(properties).allocType == hipMemAllocationTypePinned);
     require(properties->location.type == hipMemLocationTypeDevice && properties->location.id == 0);
+    refuse_during_capture();
     *pool = new ihipMemPoolHandle_t;
     (*pool)->max_size = properties->maxSize;
   });
@@ -182,6 +183,7 @@ hipError_t hipMemPoolDestroy(hipMemPool_t pool) {
   return entry([&] {
     Pools& pools = lasting<Pools>();
     require(&live(pool) != &pools.standard);
+    refuse_during_capture();
     if (pools.current == pool) pools.current = &pools.standard;
     delete pool;
   });
@@ -204,6 +206,7 @@ hipError_t hipDeviceGetMemPool(hipMemPool_t* pool, int device) {
 hipError_t hipDeviceSetMemPool(int device, hipMemPool_t pool) {
   return entry([&] {
     require_device(device);
+    refuse_during_capture();
     lasting<Pools>().current = &live(pool);
   });
 }

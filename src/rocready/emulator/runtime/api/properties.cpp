@@ -20,14 +20,16 @@ void describe_textures(hipDeviceProp_t& p) {
   p.textureAlignment = p.texturePitchAlignment = p.surfaceAlignment = 256;
   if (!settings().textures) return;
   p.maxTexture1D = p.maxSurface1D = 16384;
-  p.maxTexture1DLinear = INT_MAX;
+  p.maxTexture1DLinear = p.maxTexture1DMipmap = INT_MAX;
   for (int axis = 0; axis < 2; ++axis) p.maxTexture2D[axis] = p.maxSurface2D[axis] = 16384;
   for (int axis = 0; axis < 3; ++axis) p.maxTexture3D[axis] = p.maxSurface3D[axis] = axis < 2 ? 16384 : 8192;
 }
 
 void describe_features(hipDeviceProp_t& p) {
-  p.canMapHostMemory = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
-  p.unifiedAddressing = p.managedMemory = p.concurrentManagedAccess = p.hostNativeAtomicSupported = 1;
+  p.canMapHostMemory = p.hostRegisterSupported = 1;
+  p.integrated = p.canUseHostPointerForRegisteredMem = settings().integrated;
+  // `unifiedAddressing` stays 0: in HIP it says that the host can read the card's memory in place.
+  p.managedMemory = p.concurrentManagedAccess = p.hostNativeAtomicSupported = 1;
   p.memoryPoolsSupported = p.streamPrioritiesSupported = p.cooperativeLaunch = 1;
   p.concurrentKernels = p.deviceOverlap = p.globalL1CacheSupported = p.localL1CacheSupported = 1;
   p.asyncEngineCount = 8;
@@ -38,11 +40,20 @@ void describe_features(hipDeviceProp_t& p) {
   has.hasWarpVote = has.hasWarpBallot = has.hasWarpShuffle = 1;
 }
 
+// What HIP appends to the target's name, in the state that the cards are shipped in.
+const char* target_features() {
+  const Settings& device = settings();
+  const bool instinct = device.major == 9 && (device.minor >= 4 || device.gfx == "gfx906" ||
+                                              device.gfx == "gfx908" || device.gfx == "gfx90a");
+  if (instinct) return ":sramecc+:xnack-";
+  return device.major == 9 || (device.major == 10 && device.minor == 1) ? ":xnack-" : "";
+}
+
 hipDeviceProp_t describe_device() {
   const Settings& device = settings();
   hipDeviceProp_t p = {};
   std::snprintf(p.name, sizeof p.name, "AMD %s (emulated)", device.card.c_str());
-  std::snprintf(p.gcnArchName, sizeof p.gcnArchName, "%s", device.gfx.c_str());
+  std::snprintf(p.gcnArchName, sizeof p.gcnArchName, "%s%s", device.gfx.c_str(), target_features());
   std::snprintf(p.uuid.bytes, sizeof p.uuid.bytes, "%s", device.gfx.c_str());
   p.major = device.major;
   p.minor = device.minor;
@@ -52,12 +63,12 @@ hipDeviceProp_t describe_device() {
   p.totalConstMem = p.memPitch = INT_MAX;
   p.sharedMemPerBlock = p.sharedMemPerBlockOptin = device.lds_bytes;
   p.sharedMemPerMultiprocessor = p.maxSharedMemoryPerMultiProcessor = device.lds_bytes;
-  p.regsPerBlock = p.regsPerMultiprocessor = 65536;
+  p.regsPerBlock = p.regsPerMultiprocessor = registers_per_multiprocessor();
   p.maxThreadsPerBlock = p.maxThreadsDim[0] = p.maxThreadsDim[1] = p.maxThreadsDim[2] = kMaxThreadsPerBlock;
   p.maxGridSize[0] = INT_MAX;
   p.maxGridSize[1] = p.maxGridSize[2] = 65536;
   p.maxThreadsPerMultiProcessor = 2048;
-  p.maxBlocksPerMultiProcessor = p.maxThreadsPerMultiProcessor / p.maxThreadsPerBlock;
+  p.maxBlocksPerMultiProcessor = p.maxThreadsPerMultiProcessor / p.warpSize;
   p.clockRate = p.memoryClockRate = p.clockInstructionRate = kNominalKilohertz;
   p.memoryBusWidth = 256;
   p.l2CacheSize = p.persistingL2CacheMaxSize = 4 << 20;
@@ -82,7 +93,6 @@ size_t attribute_value(hipDeviceAttribute_t attribute) {
     ATTRIBUTE(CanMapHostMemory, p.canMapHostMemory);
     ATTRIBUTE(CanUseHostPointerForRegisteredMem, p.canUseHostPointerForRegisteredMem);
     ATTRIBUTE(CanUseStreamWaitValue, false);
-    ATTRIBUTE(ClockInstructionRate, p.clockInstructionRate);
     ATTRIBUTE(ClockRate, p.clockRate);
     ATTRIBUTE(ComputeCapabilityMajor, p.major);
     ATTRIBUTE(ComputeCapabilityMinor, p.minor);
@@ -92,6 +102,10 @@ size_t attribute_value(hipDeviceAttribute_t attribute) {
     ATTRIBUTE(ConcurrentManagedAccess, p.concurrentManagedAccess);
     ATTRIBUTE(CooperativeLaunch, p.cooperativeLaunch);
     ATTRIBUTE(CooperativeMultiDeviceLaunch, p.cooperativeMultiDeviceLaunch);
+    ATTRIBUTE(CooperativeMultiDeviceUnmatchedBlockDim, p.cooperativeMultiDeviceUnmatchedBlockDim);
+    ATTRIBUTE(CooperativeMultiDeviceUnmatchedFunc, p.cooperativeMultiDeviceUnmatchedFunc);
+    ATTRIBUTE(CooperativeMultiDeviceUnmatchedGridDim, p.cooperativeMultiDeviceUnmatchedGridDim);
+    ATTRIBUTE(CooperativeMultiDeviceUnmatchedSharedMem, p.cooperativeMultiDeviceUnmatchedSharedMem);
     ATTRIBUTE(DeviceOverlap, p.deviceOverlap);
     ATTRIBUTE(DirectManagedMemAccessFromHost, p.directManagedMemAccessFromHost);
     ATTRIBUTE(EccEnabled, p.ECCEnabled);
@@ -106,6 +120,7 @@ size_t attribute_value(hipDeviceAttribute_t attribute) {
     ATTRIBUTE(KernelExecTimeout, p.kernelExecTimeoutEnabled);
     ATTRIBUTE(L2CacheSize, p.l2CacheSize);
     ATTRIBUTE(LocalL1CacheSupported, p.localL1CacheSupported);
+    ATTRIBUTE(LuidDeviceNodeMask, p.luidDeviceNodeMask);
     ATTRIBUTE(ManagedMemory, p.managedMemory);
     ATTRIBUTE(MaxBlockDimX, p.maxThreadsDim[0]);
     ATTRIBUTE(MaxBlockDimY, p.maxThreadsDim[1]);
@@ -119,13 +134,16 @@ size_t attribute_value(hipDeviceAttribute_t attribute) {
     ATTRIBUTE(MaxRegistersPerMultiprocessor, p.regsPerMultiprocessor);
     ATTRIBUTE(MaxSharedMemoryPerBlock, p.sharedMemPerBlock);
     ATTRIBUTE(MaxSharedMemoryPerMultiprocessor, p.maxSharedMemoryPerMultiProcessor);
+    ATTRIBUTE(MaxSurface1D, p.maxSurface1D);
     ATTRIBUTE(MaxTexture1DLinear, p.maxTexture1DLinear);
+    ATTRIBUTE(MaxTexture1DMipmap, p.maxTexture1DMipmap);
     ATTRIBUTE(MaxTexture1DWidth, p.maxTexture1D);
     ATTRIBUTE(MaxTexture2DHeight, p.maxTexture2D[1]);
     ATTRIBUTE(MaxTexture2DWidth, p.maxTexture2D[0]);
     ATTRIBUTE(MaxTexture3DDepth, p.maxTexture3D[2]);
     ATTRIBUTE(MaxTexture3DHeight, p.maxTexture3D[1]);
     ATTRIBUTE(MaxTexture3DWidth, p.maxTexture3D[0]);
+    ATTRIBUTE(MaxTextureCubemap, p.maxTextureCubemap);
     ATTRIBUTE(MaxThreadsPerBlock, p.maxThreadsPerBlock);
     ATTRIBUTE(MaxThreadsPerMultiProcessor, p.maxThreadsPerMultiProcessor);
     ATTRIBUTE(MemoryBusWidth, p.memoryBusWidth);
@@ -144,18 +162,38 @@ size_t attribute_value(hipDeviceAttribute_t attribute) {
     ATTRIBUTE(ReservedSharedMemPerBlock, p.reservedSharedMemPerBlock);
     ATTRIBUTE(SharedMemPerBlockOptin, p.sharedMemPerBlockOptin);
     ATTRIBUTE(SharedMemPerMultiprocessor, p.sharedMemPerMultiprocessor);
-    ATTRIBUTE(SingleToDoublePrecisionPerfRatio, p.singleToDoublePrecisionPerfRatio);
     ATTRIBUTE(StreamPrioritiesSupported, p.streamPrioritiesSupported);
     ATTRIBUTE(SurfaceAlignment, p.surfaceAlignment);
-    ATTRIBUTE(TccDriver, p.tccDriver);
     ATTRIBUTE(TextureAlignment, p.textureAlignment);
     ATTRIBUTE(TexturePitchAlignment, p.texturePitchAlignment);
     ATTRIBUTE(TotalConstantMemory, p.totalConstMem);
     ATTRIBUTE(TotalGlobalMem, p.totalGlobalMem);
-    ATTRIBUTE(UnifiedAddressing, p.unifiedAddressing);
+    ATTRIBUTE(UnifiedAddressing, true);
     ATTRIBUTE(VirtualMemoryManagementSupported, false);
     ATTRIBUTE(WallClockRate, kWallClockKilohertz);
     ATTRIBUTE(WarpSize, p.warpSize);
+#if HIP_VERSION >= 70200000
+    ATTRIBUTE(HostNumaId, 0);
+#endif
+    // HIP declares these, and has no answer to them.
+    case hipDeviceAttributeClockInstructionRate:
+    case hipDeviceAttributeLuid:
+    case hipDeviceAttributeMaxSurface1DLayered:
+    case hipDeviceAttributeMaxSurface2D:
+    case hipDeviceAttributeMaxSurface2DLayered:
+    case hipDeviceAttributeMaxSurface3D:
+    case hipDeviceAttributeMaxSurfaceCubemap:
+    case hipDeviceAttributeMaxSurfaceCubemapLayered:
+    case hipDeviceAttributeMaxTexture1DLayered:
+    case hipDeviceAttributeMaxTexture2DGather:
+    case hipDeviceAttributeMaxTexture2DLayered:
+    case hipDeviceAttributeMaxTexture2DLinear:
+    case hipDeviceAttributeMaxTexture2DMipmap:
+    case hipDeviceAttributeMaxTexture3DAlt:
+    case hipDeviceAttributeMaxTextureCubemapLayered:
+    case hipDeviceAttributeMaxThreadsDim:
+    case hipDeviceAttributeSingleToDoublePrecisionPerfRatio:
+    case hipDeviceAttributeTccDriver: fail(hipErrorInvalidValue);
     default: break;
   }
 #undef ATTRIBUTE

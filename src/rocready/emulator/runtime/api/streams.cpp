@@ -4,12 +4,18 @@
 
 #include "api/allocation.h"
 #include "api/graph.h"
+#include "report.h"
 
 namespace rocready::api {
 namespace {
 
 constexpr int kLeastPriority = 1;
 constexpr int kGreatestPriority = -1;
+
+// For the few calls in which HIP checks. In the others it reads the freed stream.
+bool is_stream(hipStream_t stream) {
+  return !stream || stream == hipStreamLegacy || stream == hipStreamPerThread || ihipStream_t::exists(stream);
+}
 
 struct Submitter {
   ihipStream_t& stream;
@@ -44,7 +50,10 @@ ihipStream_t& stream_of(hipStream_t stream) {
     return *own;
   }
   if (!stream || stream == hipStreamLegacy) return legacy_stream();
-  return live(stream, hipErrorContextIsDestroyed);
+  if (!ihipStream_t::exists(stream)) {
+    stop_in_host_code("use-after-free", "a HIP call is given a stream that was destroyed or never created");
+  }
+  return *stream;
 }
 
 void submit(hipStream_t handle, Work work) {
@@ -59,10 +68,10 @@ void submit(hipStream_t handle, Work work) {
   }
 }
 
-void submit_and_wait(Work work, hipStream_t stream) {
-  forbid_in_capture(stream_of(stream));
-  submit(stream, std::move(work));
-  wait_for(stream_of(stream).last);
+void submit_and_wait(Work work) {
+  forbid_blocking_call(hipErrorStreamCaptureImplicit);
+  submit(nullptr, std::move(work));
+  wait_for(stream_of(nullptr).last);
 }
 
 void submit_copy(hipStream_t stream, const CopyWork& work) {
@@ -124,7 +133,10 @@ hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) {
-  return entry([&] { at(flags) = stream_of(stream).flags; });
+  return entry([&] {
+    require(&stream_of(stream) != &legacy_stream());
+    at(flags) = stream_of(stream).flags;
+  });
 }
 
 hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) {
@@ -133,7 +145,7 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) {
 
 hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t* device) {
   return entry([&] {
-    stream_of(stream);
+    require(is_stream(stream), hipErrorContextIsDestroyed);
     at(device) = 0;
   });
 }
@@ -158,7 +170,7 @@ hipError_t hipStreamQuery(hipStream_t handle) {
 
 hipError_t hipDeviceSynchronize() {
   return entry([&] {
-    forbid_in_any_capture();
+    forbid_blocking_call(hipErrorStreamCaptureUnsupported);
     wait_for_all();
   });
 }
@@ -183,7 +195,10 @@ hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback
 
 #if HIP_VERSION >= 70100000
 hipError_t hipStreamGetId(hipStream_t stream, unsigned long long* id) {
-  return entry([&] { at(id) = stream_of(stream).id; });
+  return entry([&] {
+    require(is_stream(stream), hipErrorInvalidHandle);
+    at(id) = stream_of(stream).id;
+  });
 }
 
 // ROCm's runtime refuses the other attributes too.

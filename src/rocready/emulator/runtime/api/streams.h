@@ -44,15 +44,15 @@ struct ihipEvent_t : rocready::api::Handle<ihipEvent_t> {
 
 namespace rocready::api {
 
-// Resolves the null, legacy and per-thread streams too.
+// Resolves the null, legacy and per-thread streams too. One that does not exist stops the program.
 ihipStream_t& stream_of(hipStream_t stream);
 ihipStream_t& legacy_stream();
 
 // Queues `work`, or adds it to the graph that the stream is being captured into.
 void submit(hipStream_t stream, Work work);
 
-// Runs `work` and waits for it.
-void submit_and_wait(Work work, hipStream_t stream = nullptr);
+// Runs `work` on the null stream and waits for it.
+void submit_and_wait(Work work);
 
 // Like `submit`, but waits if the copy touches pageable host memory, which the program may then reuse.
 void submit_copy(hipStream_t stream, const CopyWork& work);
@@ -74,5 +74,10 @@ void leave_capture(ihipStream_t& stream);
 void forbid_in_capture(ihipStream_t& stream);
 void forbid_in_any_capture();
 void forbid_implicit_wait();
+// Unlike CUDA, HIP lets no thread wait for the device while any stream is captured, in whatever mode.
+void forbid_blocking_call(hipError_t error);
+
+// Fails as `forbid_in_any_capture` does, but the captures go on.
+void refuse_during_capture();
 
 }  // namespace rocready::api

@@ -53,6 +53,9 @@ static inline const char* cudaGetErrorName(cudaError_t error) {
 static inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   const cudaError_t status = hipGetDeviceProperties(properties, device);
   if (status != hipSuccess) return status;
+  properties->singleToDoublePrecisionPerfRatio = hip_compat_fp64_slowdown(properties->major);
+  // HIP's field means something else, and is 0 on most cards. Its attribute of this name is always 1.
+  properties->unifiedAddressing = 1;
   properties->warpSize = HIP_COMPAT_WARP_SIZE;
   properties->major = hip_compat_capability_major;
   properties->minor = hip_compat_capability_minor;

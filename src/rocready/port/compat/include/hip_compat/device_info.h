@@ -23,6 +23,7 @@ enum { hip_compat_max_extent = 1 << 19, hip_compat_max_depth = 1 << 16 };
 static inline int hip_compat_own_attribute(hipDeviceAttribute_t attribute) {
   switch ((int)attribute) {
     case hip_compat_attribute_absent:
+    case hipDeviceAttributeTccDriver:
       return 0;
     case hipDeviceAttributeWarpSize:
       return HIP_COMPAT_WARP_SIZE;
@@ -47,7 +48,15 @@ static inline int hip_compat_own_attribute(hipDeviceAttribute_t attribute) {
   }
 }
 
+// HIP has no figure, and programs divide by it. This one is nominal: an Instinct's or a Radeon's.
+static inline int hip_compat_fp64_slowdown(int gfx_major) { return gfx_major == 9 ? 2 : 32; }
+
 static inline hipError_t hip_compat_device_attribute(int* value, hipDeviceAttribute_t attribute, int device) {
+  if (attribute == hipDeviceAttributeSingleToDoublePrecisionPerfRatio) {
+    const hipError_t found = hipDeviceGetAttribute(value, hipDeviceAttributeComputeCapabilityMajor, device);
+    if (found == hipSuccess) *value = hip_compat_fp64_slowdown(*value);
+    return found;
+  }
   const int own = hip_compat_own_attribute(attribute);
   // AMD GPUs have no larger size to opt in to, and some HIP releases answer 0.
   if (attribute == hipDeviceAttributeSharedMemPerBlockOptin) {
@@ -57,6 +66,17 @@ static inline hipError_t hip_compat_device_attribute(int* value, hipDeviceAttrib
   const hipError_t status = hipDeviceGetAttribute(value, own < 0 ? attribute : hipDeviceAttributeWarpSize, device);
   if (status == hipSuccess && own >= 0) *value = own;
   return status;
+}
+
+// HIP refuses the null stream here, and takes the legacy stream's constant for an address.
+static inline hipError_t hip_compat_stream_flags(hipStream_t stream, unsigned* flags) {
+  if (!flags || (stream && stream != hipStreamLegacy)) return hipStreamGetFlags(stream, flags);
+  *flags = hipStreamDefault;
+  return hipSuccess;
+}
+
+static inline hipError_t hip_compat_stream_priority(hipStream_t stream, int* priority) {
+  return hipStreamGetPriority(stream == hipStreamLegacy ? NULL : stream, priority);
 }
 
 static inline hipError_t hip_compat_version(int* version) {

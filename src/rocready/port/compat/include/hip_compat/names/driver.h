@@ -860,9 +860,9 @@
 #define cuStreamGetCaptureInfo(a, b, c, d, e, f) hip_compat_result(hipStreamGetCaptureInfo_v2(a, b, hip_compat_id_slot(c), d, e, f))
 #define cuStreamGetCaptureInfo_v2 cuStreamGetCaptureInfo
 #define cuStreamGetDevice(...) hip_compat_result(hipStreamGetDevice(__VA_ARGS__))
-#define cuStreamGetFlags(...) hip_compat_result(hipStreamGetFlags(__VA_ARGS__))
+#define cuStreamGetFlags(...) hip_compat_result(hip_compat_stream_flags(__VA_ARGS__))
 #define cuStreamGetId(...) hip_compat_result(hipStreamGetId(__VA_ARGS__))
-#define cuStreamGetPriority(...) hip_compat_result(hipStreamGetPriority(__VA_ARGS__))
+#define cuStreamGetPriority(...) hip_compat_result(hip_compat_stream_priority(__VA_ARGS__))
 #define cuStreamIsCapturing(...) hip_compat_result(hipStreamIsCapturing(__VA_ARGS__))
 #define cuStreamQuery(...) hip_compat_result(hipStreamQuery(__VA_ARGS__))
 #define cuStreamSynchronize(...) hip_compat_result(hipStreamSynchronize(__VA_ARGS__))

@@ -917,9 +917,9 @@
 #define cudaStreamGetCaptureInfo hipStreamGetCaptureInfo_v2
 #define cudaStreamGetCaptureInfo_v2 cudaStreamGetCaptureInfo
 #define cudaStreamGetDevice hipStreamGetDevice
-#define cudaStreamGetFlags hipStreamGetFlags
+#define cudaStreamGetFlags hip_compat_stream_flags
 #define cudaStreamGetId hipStreamGetId
-#define cudaStreamGetPriority hipStreamGetPriority
+#define cudaStreamGetPriority hip_compat_stream_priority
 #define cudaStreamIsCapturing hipStreamIsCapturing
 #define cudaStreamLegacy hipStreamLegacy
 #define cudaStreamNonBlocking hipStreamNonBlocking
