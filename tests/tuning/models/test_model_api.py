@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from rocready.errors import InputError
@@ -72,6 +74,34 @@ def test_tf32_is_on_only_inside_its_block():
             assert switches() == (False, False)
         assert switches() == (True, True)
     assert switches() == before
+
+
+@pytest.mark.parametrize("given", [None, "0"])
+def test_tf32_is_on_where_rocms_pytorch_also_wants_a_variable(monkeypatch, given):
+    class Matmul:
+        """As in PyTorch 2.7 to 2.9 for ROCm."""
+
+        stored = False
+
+        @property
+        def allow_tf32(self):
+            return self.stored and os.environ.get("HIPBLASLT_ALLOW_TF32") == "1"
+
+        @allow_tf32.setter
+        def allow_tf32(self, value):
+            if os.environ.get("HIPBLASLT_ALLOW_TF32") == "1":
+                self.stored = value
+
+    fake_amd_gpus(monkeypatch, ("AMD Instinct MI300X", "gfx942", 192))
+    monkeypatch.setattr(torch.backends.cuda, "matmul", matmul := Matmul())
+    monkeypatch.delenv("HIPBLASLT_ALLOW_TF32", raising=False)
+    if given:
+        monkeypatch.setenv("HIPBLASLT_ALLOW_TF32", given)
+    with models.choose_precision(0, "tf32").active():
+        with models.choose_precision(0, "fp32").active():
+            assert not matmul.allow_tf32
+        assert matmul.allow_tf32
+    assert (matmul.stored, os.environ.get("HIPBLASLT_ALLOW_TF32")) == (False, given)
 
 
 def test_memory_caps(monkeypatch):

@@ -1,6 +1,7 @@
 """Choose a precision that the device has, and switch TF32 for a block of code."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from rocready.tuning.models.hardware import formats_of
 from rocready.tuning.models.pytorch import torch
 
 FOR_MODELS = ("fp32", "tf32", "bf16", "fp16")
+_UNLOCK = "HIPBLASLT_ALLOW_TF32"
 _SPELLINGS = {
     "float64": "fp64",
     "double": "fp64",
@@ -30,22 +32,43 @@ class Precision:
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
         """Inside, float32 products and convolutions use TF32 if this is `tf32`, and never otherwise."""
-        backends, on = torch.backends, self.name == "tf32"
-        owners, flag = [backends.cuda.matmul, backends.cudnn], "allow_tf32"
-        wanted: bool | str = on
-        try:
-            before = [getattr(each, flag) for each in owners]
-        except RuntimeError:  # The caller uses the newer switches, and PyTorch refuses a mix of both.
-            owners, flag = [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn], "fp32_precision"
-            before, wanted = [getattr(each, flag) for each in owners], "tf32" if on else "ieee"
-        changed = [(owner, old) for owner, old in zip(owners, before, strict=True) if old != wanted]
-        try:
-            for owner, _ in changed:
-                setattr(owner, flag, wanted)
+        on = self.name == "tf32"
+        with _tf32_unlocked() if on and torch.version.hip else contextlib.nullcontext(), _tf32_switched(on):
             yield
-        finally:
-            for owner, old in changed:
-                setattr(owner, flag, old)
+
+
+@contextlib.contextmanager
+def _tf32_unlocked() -> Iterator[None]:
+    """On ROCm, PyTorch 2.7 to 2.9 ignores its own switch without this variable, and reads it at each use."""
+    before = os.environ.get(_UNLOCK)
+    os.environ[_UNLOCK] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop(_UNLOCK, None)
+        else:
+            os.environ[_UNLOCK] = before
+
+
+@contextlib.contextmanager
+def _tf32_switched(on: bool) -> Iterator[None]:
+    backends = torch.backends
+    owners, flag = [backends.cuda.matmul, backends.cudnn], "allow_tf32"
+    wanted: bool | str = on
+    try:
+        before = [getattr(each, flag) for each in owners]
+    except RuntimeError:  # The caller uses the newer switches, and PyTorch refuses a mix of both.
+        owners, flag = [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn], "fp32_precision"
+        before, wanted = [getattr(each, flag) for each in owners], "tf32" if on else "ieee"
+    changed = [(owner, old) for owner, old in zip(owners, before, strict=True) if old != wanted]
+    try:
+        for owner, _ in changed:
+            setattr(owner, flag, wanted)
+        yield
+    finally:
+        for owner, old in changed:
+            setattr(owner, flag, old)
 
 
 def supported_precisions(device: "str | int | torch.device | None" = None) -> list[Precision]:
