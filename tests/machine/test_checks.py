@@ -10,6 +10,7 @@ import pytest
 from machine.machines import GIB, KERNEL, LIBS, NODES, OLLAMA, SITE, Machine, dll, elf, pci
 
 from rocready.machine import diagnose, list_checks
+from rocready.machine.checks import view
 from rocready.machine.host import Host
 from rocready.machine.probes import examine
 
@@ -191,6 +192,27 @@ def test_near_miss_does_not_fire(m, check):
     snapshot = CASES[check][1](m).snapshot()
     assert diagnose(snapshot).checks.get(check) not in ("found", "consequence")
     assert not [reason for reason in snapshot.unchecked.values() if "not understood" in reason]
+
+
+@pytest.mark.parametrize(
+    ("variables", "seen", "warned"),
+    [
+        ({"GPU_DEVICE_ORDINAL": "5"}, ["gfx1100", "gfx1030"], False),
+        ({"HIP_VISIBLE_DEVICES": "1,1,0"}, ["gfx1030", "gfx1100"], False),
+        ({"HIP_VISIBLE_DEVICES": "0, 1"}, ["gfx1100"], True),
+        ({"CUDA_VISIBLE_DEVICES": "01"}, [], True),
+        ({"ROCR_VISIBLE_DEVICES": "0, 1"}, ["gfx1100", "gfx1030"], False),
+    ],
+)
+def test_lists_of_gpus_are_read_as_the_runtime_reads_them(m, variables, seen, warned):
+    snapshot = m.linux("7900xtx", "6800xt").env(**variables).snapshot()
+    assert [gpu.gfx for gpu in view.visible(snapshot)] == seen
+    assert (diagnose(snapshot).checks["gpus-hidden"] == "found") == warned
+
+
+def test_rocms_pytorch_heeds_cudas_name_for_no_caching(m):
+    snapshot = pc(m).env(PYTORCH_NO_CUDA_MEMORY_CACHING="1").snapshot()
+    assert diagnose(snapshot).checks["variable-harmful"] == "found"
 
 
 def test_nodes_that_a_scheduler_withholds(m):

@@ -123,14 +123,15 @@ def gpus_hidden(s: Snapshot) -> Iterator[Fault]:
     """The *_VISIBLE_DEVICES variables leave no GPU, or name one that does not exist."""
     gpus = view.reachable(s)
     for name in view.selectors(s) if gpus else []:
-        chosen = view.select(gpus, s.environment[name])
+        chosen = view.select(s, name, gpus)
         if chosen is None:
             return
-        if len(chosen) < len(list(filter(None, s.environment[name].split(",")))) or not chosen:
+        if len(chosen) < len(set(filter(None, s.environment[name].split(",")))) or not chosen:
             numbers = "only GPU 0" if len(gpus) == 1 else f"GPUs 0 to {len(gpus) - 1}"
             evidence = [
                 *(view.setting(s, each) for each in view.selectors(s)),
                 f"it can choose from {numbers}",
+                *["HIP on Linux stops at an entry with a space in it"] * (" " in s.environment[name]),
             ]
             message = f"{name} {'names a GPU that does not exist' if chosen else 'hides every GPU'}."
             yield Fault(

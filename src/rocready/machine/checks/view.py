@@ -9,7 +9,7 @@ from rocready.machine.snapshot import DeviceFile, Gpu, Rocblas, Snapshot, Torch,
 from rocready.report import Severity
 
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
-_HIP_SELECTORS = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL")
+_HIP_SELECTORS = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 # The device ids of the chips before Polaris that the catalogue does not list.
 _OLD_IDS = (range(0x1304, 0x131E), range(0x3000, 0x6A00), range(0x7100, 0x7300), range(0x9400, 0x9A00))
 
@@ -48,22 +48,28 @@ def selectors(s: Snapshot) -> list[str]:
     return first + [name for name in _HIP_SELECTORS if name in s.environment][:1]
 
 
-def select(gpus: list[Gpu], value: str) -> list[Gpu] | None:
-    """The list ends at the first entry that names no GPU. `None`: it names them by UUID."""
+def select(s: Snapshot, name: str, gpus: list[Gpu]) -> list[Gpu] | None:
+    """The variable's list ends at the first entry that names no GPU. `None`: it names them by UUID.
+
+    HIP on Linux passes over a repeated number, and takes none with a space or a leading zero.
+    """
+    literal = name in _HIP_SELECTORS and system_of(s) != "windows"
     chosen: list[int] = []
-    for entry in map(str.strip, value.split(",")):
-        if entry.upper().startswith("GPU-"):
+    for entry in s.environment[name].split(","):
+        if entry.strip().upper().startswith("GPU-"):
             return None
-        if not re.fullmatch("[0-9]{1,4}", entry) or int(entry) >= len(gpus) or int(entry) in chosen:
+        if not re.fullmatch("0|[1-9][0-9]{0,3}" if literal else r"\s*[0-9]{1,4}\s*", entry):
+            break
+        if int(entry) >= len(gpus) or (int(entry) in chosen and not literal):
             break
         chosen.append(int(entry))
-    return [gpus[index] for index in chosen]
+    return [gpus[index] for index in dict.fromkeys(chosen)]
 
 
 def visible(s: Snapshot) -> list[Gpu] | None:
     gpus: list[Gpu] | None = reachable(s)
     for name in selectors(s):
-        gpus = select(gpus, s.environment[name]) if gpus is not None else None
+        gpus = select(s, name, gpus) if gpus is not None else None
     return gpus
 
 
