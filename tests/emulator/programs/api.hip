@@ -96,6 +96,12 @@ CASE(ok_flags_are_checked) {
   char* on_card = on_device<char>(1);
   OK(hipHostGetDevicePointer(&pointer, on_card, 0));
   EXPECT(pointer, on_card);
+  hipGraph_t graph;
+  hipGraphExec_t exec;
+  constexpr int kBoth = hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority;
+  OK(hipGraphCreate(&graph, 0));
+  EXPECT(hipGraphInstantiateWithFlags(&exec, graph, kBoth), hipErrorInvalidValue);
+  OK(hipGraphInstantiateWithFlags(&exec, graph, hipGraphInstantiateFlagUseNodePriority));
   OK(hipMallocManaged(&pointer, 4));
   OK(hipMemAdvise(pointer, 4, hipMemAdviseSetReadMostly, 7));
   EXPECT(hipMemAdvise(pointer, 4, hipMemAdviseUnsetPreferredLocation, 7), hipErrorInvalidDevice);
@@ -153,7 +159,7 @@ CASE(ok_stale_handles) {
   int device;
   EXPECT(hipStreamGetDevice(stream, &device), hipErrorContextIsDestroyed);
   EXPECT(hipEventSynchronize(event), hipErrorInvalidHandle);
-  EXPECT(hipGraphDestroy(graph), hipErrorInvalidValue);
+  EXPECT(hipGraphDestroy(graph), hipErrorIllegalState);
   EXPECT(hipMalloc((void**)nullptr, 4), hipErrorInvalidValue);
   EXPECT(hipFree(on_device<char>(8) + 1), hipErrorInvalidValue);
   EXPECT(hipMemset(&time, 0, 4), hipErrorInvalidValue);

@@ -97,3 +97,26 @@ CASE(ok_a_compile_error_is_in_the_log) {
   EXPECT(hiprtcGetProgramLog(program, log.data()), 0);
   EXPECT(strstr(log.data(), "k.hip:2:23: error: use of undeclared identifier 'missing'") != nullptr, true);
 }
+
+CASE(ok_a_program_is_compiled_for_the_devices_full_name) {
+  hipDeviceProp_t device;
+  hiprtcProgram program;
+  hipModule_t module;
+  hipFunction_t function;
+  size_t size;
+  OK(hipGetDeviceProperties(&device, 0));
+  const std::string target = std::string("--gpu-architecture=") + device.gcnArchName;
+  const char* options[] = {target.c_str(), "-DVALUE=7"};
+  const char* source = "extern \"C\" __global__ void k(int* out) { *out = VALUE; }";
+  EXPECT(hiprtcCreateProgram(&program, source, "k.hip", 0, nullptr, nullptr), 0);
+  EXPECT(hiprtcCompileProgram(program, 2, options), 0);
+  EXPECT(hiprtcGetCodeSize(program, &size), 0);
+  std::vector<char> code(size);
+  EXPECT(hiprtcGetCode(program, code.data()), 0);
+  OK(hipModuleLoadData(&module, code.data()));
+  OK(hipModuleGetFunction(&function, module, "k"));
+  int* out = on_device<int>(1);
+  void* parameters[] = {&out};
+  OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr));
+  EXPECT(fetch(out), 7);
+}

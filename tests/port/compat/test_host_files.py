@@ -103,7 +103,7 @@ def test_queries_that_hip_refuses_have_cudas_answers(toolchain, tmp_path):
           int tcc = 7, ratio = 7, priority = 7;
           unsigned null = 7, legacy = 7, own = 7, stream = 1;
           int failed = cudaGetDeviceProperties(&p, 0) | cudaDeviceGetAttribute(&tcc, cudaDevAttrTccDriver, 0);
-          failed |= cuDeviceGetAttribute(&ratio, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 0);
+          failed |= cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, 0);
           failed |= cudaStreamGetFlags(0, &null) | cuStreamGetFlags(CU_STREAM_LEGACY, &legacy);
           failed |= cudaStreamGetFlags((cudaStream_t)&stream, &own);
           failed |= cudaStreamGetPriority(cudaStreamLegacy, &priority);
@@ -114,6 +114,27 @@ def test_queries_that_hip_refuses_have_cudas_answers(toolchain, tmp_path):
     """
     succeeded(host(toolchain, tmp_path, text, "-o", "app", compiler="gcc"))
     assert succeeded(run([tmp_path / "app"])) == "1 32 0 2 0 0 1 0"
+
+
+def test_a_graph_is_instantiated_with_one_flag_at_most(toolchain, tmp_path):
+    text = """
+        #include <stdio.h>
+        #include <cuda.h>
+        #include <cuda_runtime_api.h>
+        hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *e, hipGraph_t g, unsigned long long flags) {
+          return printf("%llu ", flags), hipSuccess;
+        }
+        int main(void) {
+          const int hint = cudaGraphInstantiateFlagUseNodePriority;
+          const int both = hint | cudaGraphInstantiateFlagAutoFreeOnLaunch;
+          cudaGraphInstantiate(0, 0, both);
+          cudaGraphInstantiateWithFlags(0, 0, both);
+          cuGraphInstantiateWithFlags(0, 0, both);
+          cuGraphInstantiate(0, 0, hint);
+        }
+    """
+    succeeded(host(toolchain, tmp_path, text, "-o", "app", compiler="gcc"))
+    assert succeeded(run([tmp_path / "app"])) == "1 1 1 8 "
 
 
 def test_limits_that_hip_refuses_are_remembered(toolchain, tmp_path):

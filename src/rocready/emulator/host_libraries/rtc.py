@@ -32,6 +32,7 @@ class _Program:
     code: bytes = b""
 
 
+_TARGET = re.compile(r"--(?:gpu-architecture|offload-arch)=(.+)")
 _PROGRAMS = Handles[_Program](_STATUS["INVALID_PROGRAM"])
 
 
@@ -75,7 +76,7 @@ def _compile(call: Call) -> None:
     if "-fgpu-rdc" in options:
         raise NotEmulated("with relocatable device code")
     with tempfile.TemporaryDirectory(prefix="rocready-") as scratch:
-        command, output = [*_compiler(), *_written(program, Path(scratch)), *options], Path(scratch, "output")
+        command, output = [*_compiler(options), *_written(program, Path(scratch))], Path(scratch, "output")
         done = run([*command, *CAPTURE_OPTIONS, "-o", output], env={"CCC_OVERRIDE_OPTIONS": "#"})
         program.log, program.code = done.stdout + done.stderr, output.read_bytes() if done.ok else b""
         call.require(done.ok, _STATUS["COMPILATION"])
@@ -85,11 +86,18 @@ def _compile(call: Call) -> None:
             program.lowered = {name: symbols.get(b"%d" % i, b"") for i, name in enumerate(program.lowered)}
 
 
-def _compiler() -> list[str]:
+def _compiler(options: list[str]) -> list[str]:
+    """A target in the options, such as the device's `gcnArchName`, takes the place of the device's own."""
     clang, root, gfx = (os.environ[f"ROCREADY_EMULATOR_{name}"] for name in ("CLANG", "ROCM", "GFX"))
-    device = [f"--offload-arch={gfx}", "--offload-device-only", "--no-gpu-bundle-output"]
+    named = [found[1] for found in map(_TARGET.match, options) if found]
+    others = [option for option in options if not _TARGET.match(option)]
+    device = [
+        f"--offload-arch={named[-1] if named else gfx}",
+        "--offload-device-only",
+        "--no-gpu-bundle-output",
+    ]
     headers = [f"--rocm-path={root}", "-idirafter", f"{root}/include", "-include", "hip/hip_runtime.h"]
-    return [clang, "-xhip", "-O3", "-std=c++17", *device, *headers, "-include", "hip/hip_fp16.h"]
+    return [clang, "-xhip", "-O3", "-std=c++17", *device, *headers, "-include", "hip/hip_fp16.h", *others]
 
 
 def _written(program: _Program, folder: Path) -> list[str | Path]:

@@ -105,7 +105,7 @@ hipError_t hipGraphCreate(hipGraph_t* graph, unsigned flags) {
 
 hipError_t hipGraphDestroy(hipGraph_t graph) {
   return entry([&] {
-    require(!live(graph).is_child);
+    require(graph && !live(graph, hipErrorIllegalState).is_child);
     delete graph;
   });
 }

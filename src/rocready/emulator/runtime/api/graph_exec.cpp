@@ -84,15 +84,26 @@ void submit_graph(const ihipGraph& graph, ihipStream_t& stream) {
 using namespace rocready;
 using namespace rocready::api;
 
+namespace {
+
+void instantiate(hipGraphExec_t* exec, hipGraph_t graph, unsigned long long flags) {
+  require(exec && !(flags & hipGraphInstantiateFlagDeviceLaunch));
+  running_order(live(graph));
+  *exec = new hipGraphExec;
+  (*exec)->graph = clone(*graph);
+  (*exec)->flags = flags;
+}
+
+}  // namespace
+
 extern "C" {
 
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* exec, hipGraph_t graph, unsigned long long flags) {
   return entry([&] {
-    require(exec && !(flags & hipGraphInstantiateFlagDeviceLaunch));
-    running_order(live(graph));
-    *exec = new hipGraphExec;
-    (*exec)->graph = clone(*graph);
-    (*exec)->flags = flags;
+    // One flag at most.
+    require(flags == 0 || flags == hipGraphInstantiateFlagAutoFreeOnLaunch ||
+            flags == hipGraphInstantiateFlagUseNodePriority);
+    instantiate(exec, graph, flags);
   });
 }
 
@@ -103,7 +114,7 @@ hipError_t hipGraphInstantiate(hipGraphExec_t* exec, hipGraph_t graph, hipGraphN
 hipError_t hipGraphInstantiateWithParams(hipGraphExec_t* exec, hipGraph_t graph,
                                          hipGraphInstantiateParams* params) {
   return entry([&] {
-    const hipError_t error = hipGraphInstantiateWithFlags(exec, graph, at(params).flags);
+    const hipError_t error = entry([&, flags = at(params).flags] { instantiate(exec, graph, flags); });
     params->errNode_out = nullptr;
     params->result_out = error == hipSuccess ? hipGraphInstantiateSuccess : hipGraphInstantiateError;
     require(error == hipSuccess, error);

@@ -139,7 +139,7 @@ static inline cudaError_t cudaGraphExecMemcpyNodeSetParams(cudaGraphExec_t execu
 
 static inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
                                                unsigned long long flags HIP_COMPAT_DEFAULT(0)) {
-  return hipGraphInstantiateWithFlags(executable, graph, flags);
+  return hip_compat_instantiate(executable, graph, flags);
 }
 
 static inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Device queries that describe the machine as the kernels see it: 32-lane warps and one compute capability.
-// Shared by the runtime and driver APIs. Valid C and C++.
+// Also the calls in which HIP refuses what CUDA takes. Shared by the runtime and driver APIs.
+// Valid C and C++.
 #pragma once
 
 #include "base.h"
@@ -77,6 +78,13 @@ static inline hipError_t hip_compat_stream_flags(hipStream_t stream, unsigned* f
 
 static inline hipError_t hip_compat_stream_priority(hipStream_t stream, int* priority) {
   return hipStreamGetPriority(stream == hipStreamLegacy ? NULL : stream, priority);
+}
+
+// HIP takes one flag at most. Node priorities are only a hint, so they give way.
+static inline hipError_t hip_compat_instantiate(hipGraphExec_t* executable, hipGraph_t graph,
+                                                unsigned long long flags) {
+  const unsigned long long others = flags & ~(unsigned long long)hipGraphInstantiateFlagUseNodePriority;
+  return hipGraphInstantiateWithFlags(executable, graph, others ? others : flags);
 }
 
 static inline hipError_t hip_compat_version(int* version) {

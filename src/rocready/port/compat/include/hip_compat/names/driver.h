@@ -686,8 +686,8 @@
 #define cuGraphGetEdges(...) hip_compat_result(hipGraphGetEdges(__VA_ARGS__))
 #define cuGraphGetNodes(...) hip_compat_result(hipGraphGetNodes(__VA_ARGS__))
 #define cuGraphGetRootNodes(...) hip_compat_result(hipGraphGetRootNodes(__VA_ARGS__))
-#define cuGraphInstantiate hipGraphInstantiateWithFlags
-#define cuGraphInstantiateWithFlags(...) hip_compat_result(hipGraphInstantiateWithFlags(__VA_ARGS__))
+#define cuGraphInstantiate hip_compat_instantiate
+#define cuGraphInstantiateWithFlags(...) hip_compat_result(hip_compat_instantiate(__VA_ARGS__))
 #define cuGraphInstantiateWithParams(...) hip_compat_result(hipGraphInstantiateWithParams(__VA_ARGS__))
 #define cuGraphKernelNodeCopyAttributes(...) hip_compat_result(hipGraphKernelNodeCopyAttributes(__VA_ARGS__))
 #define cuGraphLaunch(...) hip_compat_result(hipGraphLaunch(__VA_ARGS__))
