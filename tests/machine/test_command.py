@@ -154,7 +154,7 @@ def test_a_user_named_like_the_system_keeps_the_facts(m, tmp_path, monkeypatch):
         (lambda text: '{"format": 1}', "not a snapshot"),
         (lambda text: "", "empty, and so not a snapshot"),
         (lambda text: text.replace('"format": 1', '"format": "1"'), "its format is '1', not 1"),
-        (lambda text: " " * (1 << 20) + text, "larger than 1 MiB"),
+        (lambda text: " " * (1 << 20) + text, "larger than the limit of 1 MiB"),
     ],
 )
 def test_damaged_snapshots(tmp_path, monkeypatch, change, cause):

@@ -3,13 +3,13 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 from rocready.errors import InputError
+from rocready.files import read_within
 from rocready.machine.snapshot import FORMAT, PROBES, Snapshot
 from rocready.machine.text import decoded
 
@@ -36,7 +36,8 @@ def load_snapshots(*paths: str | os.PathLike[str]) -> list[Snapshot]:
             raise InputError(f"{path} holds no .json file: {_MAKE_ONE}")
         files += inside
     by_stem = len({path.stem for path in files}) == len(files)
-    return [each for path in files for each in _parse(_read(path), path, path.stem if by_stem else str(path))]
+    texts = ((path, decoded(read_within(path, MOST_BYTES, stdin=True))) for path in files)
+    return [each for path, text in texts for each in _parse(text, path, path.stem if by_stem else str(path))]
 
 
 def snapshot_text(snapshot: Snapshot, *, one_line: bool = False) -> str:
@@ -67,17 +68,6 @@ def save_snapshot(snapshot: Snapshot, path: str | os.PathLike[str]) -> Path:
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror}") from error
     return target
-
-
-def _read(path: Path) -> str:
-    try:
-        with open(sys.stdin.fileno() if str(path) == "-" else path, "rb", closefd=str(path) != "-") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MiB, which no snapshot is")
-    return decoded(data)
 
 
 def _parse(text: str, path: Path, name: str) -> list[Snapshot]:

@@ -1,10 +1,9 @@
 """Read the text to speak from a file or a pipe: as one text, or as one text on each line."""
 
 import os
-import sys
-from pathlib import Path
 
 from rocready.errors import InputError
+from rocready.files import read_within
 from rocready.machine.text import decoded
 from rocready.speech.text import check_text
 
@@ -14,17 +13,7 @@ MOST_BYTES = 16 << 20
 def read_text(path: str | os.PathLike[str]) -> str:
     """UTF-8, or UTF-16 as Windows saves it. `-` is the standard input."""
     name = _name(path)
-    try:
-        if os.fspath(path) == "-":
-            data = sys.stdin.buffer.read(MOST_BYTES + 1) if sys.stdin else b""
-        else:
-            with Path(path).expanduser().open("rb") as file:
-                data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from error
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{name} is past the limit of {MOST_BYTES >> 20} MiB of text")
-    text = decoded(data)
+    text = decoded(read_within(os.path.expanduser(path), MOST_BYTES, name=name, stdin=True))
     for number, line in enumerate(text.split("\n"), 1):
         if "\ufffd" in line or "\0" in line:
             raise InputError(f"{name}, line {number}: this is not UTF-8 text; save the file as UTF-8")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocready.errors import InputError
+from rocready.files import read_within
 from rocready.port.text import TextFile
 
 MAX_EXPECTED_BYTES = 256 * 2**20
@@ -87,14 +88,7 @@ class Comparison:
 
 def read_expected(path: Path) -> str:
     """The text of a file of expected output, also if a Windows shell saved it as UTF-16."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_EXPECTED_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read the expected output {path}: {error.strerror}") from None
-    if len(data) > MAX_EXPECTED_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_EXPECTED_BYTES // 2**20} MiB")
-    return decode(data)
+    return decode(read_within(path, MAX_EXPECTED_BYTES, name=f"the expected output {path}"))
 
 
 def decode(output: bytes) -> str:

@@ -10,6 +10,7 @@ import msgspec
 
 from rocready import journal
 from rocready.errors import InputError
+from rocready.files import read_within
 from rocready.port.hipify.translation import Options, Translation
 from rocready.port.project import MAX_FILE_BYTES
 from rocready.port.source import Source
@@ -70,7 +71,7 @@ def hipify(
     with journal.exclusive(root) if in_place and root.is_dir() else contextlib.nullcontext():
         files, changes = [], []
         for path in chosen:
-            data = _read(path)
+            data = read_within(path, MAX_FILE_BYTES)
             try:
                 source = Source(path.as_posix(), data)
             except UnicodeError:
@@ -108,17 +109,6 @@ def _passed_over(
     if any(real.is_relative_to(os.path.realpath(each)) for each in folders):
         return "its folder is excluded"
     return None
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-    return data
 
 
 def _backup(path: Path, data: bytes) -> list[journal.Change]:

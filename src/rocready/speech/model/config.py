@@ -10,6 +10,7 @@ import msgspec
 import yaml
 
 from rocready.errors import InputError
+from rocready.files import read_within
 from rocready.machine.text import decoded
 
 YAML, QWEN = "cosyvoice3.yaml", "CosyVoice-BlankEN"
@@ -167,24 +168,13 @@ def _resolved(value: Any, top: dict[str, Any]) -> Any:
     return value
 
 
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MOST_BYTES >> 10} KiB")
-    return decoded(data)
-
-
 def read_config(folder: Path) -> Config:
     path = folder / QWEN / "config.json"
     try:
-        qwen = json.loads(_text(path))
+        qwen = json.loads(decoded(read_within(path, MOST_BYTES)))
         if not isinstance(qwen, dict) or qwen.get("model_type") != "qwen2":
             raise ValueError("its model_type is not qwen2")
-        top = _parsed(_text(path := folder / YAML))
+        top = _parsed(decoded(read_within(path := folder / YAML, MOST_BYTES)))
         parts = ("sample_rate", "llm", "flow", "hift", "feat_extractor")
         if missing := [key for key in parts if not isinstance(top, dict) or key not in top]:
             raise ValueError(f"it has no {missing[0]}")

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from rocready.errors import InputError
+from rocready.files import read_within
 from rocready.home import state_dir
 from rocready.journal import write_atomically
 from rocready.machine.text import decoded
@@ -69,13 +70,7 @@ def saved_runs() -> list[Path]:
 
 def load_run(path: str | os.PathLike[str]) -> Benchmark:
     """Lines of a job's log may stand before and after it."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MOST_BYTES >> 20} MiB")
+    data = read_within(path, MOST_BYTES)
     if not (text := decoded(data)).strip():
         raise InputError(f"{path} is empty: {_MAKE_ONE}")
     start = re.search(r'^[ \t]*(\{)\s{0,100}"', text, re.MULTILINE)
