@@ -74,7 +74,11 @@ class Networks:
             torch.nn.attention.sdpa_kernel([kinds.FLASH_ATTENTION, kinds.EFFICIENT_ATTENTION, kinds.MATH]),
             torch.cuda.stream(self._stream) if self._stream else contextlib.nullcontext(),
         ):
-            yield
+            try:
+                yield
+            finally:
+                if self._stream:  # A recording that fails leaves another stream current.
+                    self._stream = torch.cuda.current_stream(self.device)
 
     def release(self) -> None:
         """Give back all memory but that of the weights."""

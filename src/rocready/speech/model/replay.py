@@ -13,7 +13,8 @@ from rocready.tuning.models.timing import first_line, is_out_of_memory
 class Replay:
     """The first call with a shape runs as usual, so that libraries choose their kernels; the second records.
 
-    Calls must be on a stream other than the default one. The graphs share their working memory.
+    Calls must be on a stream other than the default one. If recording fails, another becomes current.
+    The graphs share their working memory.
     """
 
     def __init__(self, device: "torch.device", enabled: bool, warn: Callable[[Finding], None]) -> None:
@@ -59,12 +60,14 @@ class Replay:
                 graph.capture_end()
         except RuntimeError as error:
             # After a broken recording, the allocator would otherwise never give memory back.
-            with contextlib.suppress(AttributeError, RuntimeError):
-                torch._C._cuda_endAllocateToPool(self.device.index, self._pool)
+            for name in ("_cuda_endAllocateToPool", "_cuda_endAllocateCurrentStreamToPool"):  # By release.
+                with contextlib.suppress(AttributeError, RuntimeError):
+                    getattr(torch._C, name)(self.device.index, self._pool)
             self.clear()
             if is_out_of_memory(error):
                 raise
             self.enabled = False
+            torch.cuda.set_stream(torch.cuda.Stream(self.device))  # HIP refuses all further work on this one.
             message = f"This GPU cannot replay graphs, so speech is slower: {first_line(error)}"
             self._warn(Finding("no-graphs", "warning", message, fix="--no-graphs skips the attempt."))
         else:
