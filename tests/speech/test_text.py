@@ -38,6 +38,25 @@ def size(text):
         ('他说"2个"', '他说"两个"'),
         ("The word 你好 has 2 characters.", "The word 你好 has two characters."),
         ("我有3个。I have 3 of them.", "我有三个。I have three of them."),
+        ("Pay $1500 or £20.50.", "Pay one thousand five hundred dollars or twenty pounds and fifty pence."),
+        (
+            "Pay $5k, $10-20 or $1/day.",
+            "Pay five thousand dollars, ten to twenty dollars or one dollar per day.",
+        ),
+        ("We had 1000 men in 1905.", "We had one thousand men in nineteen oh five."),
+        (
+            "It was 10-20% in 1990\u20131995.",
+            "It was ten to twenty percent in nineteen ninety to nineteen ninety five.",
+        ),
+        ("Call (415) 555-0199.", "Call four one five, five five five, zero one nine nine."),
+        ("Add 1½ cups to the #1 bowl.", "Add one and a half cups to the number one bowl."),
+        ("See https://example.com/docs?x=1 now.", "See example dot com slash docs now."),
+        ("Write to ann@example.org.", "Write to ann at example dot org."),
+        ("共100,000人和¥1,299", "共十万人和一千二百九十九元"),
+        ("花了$5万", "花了五万美元"),
+        ("2024 年 2 月 2 日的第2个", "二零二四年二月二日的第二个"),
+        ("\uff11\uff12个版本6.2.4", "十二个版本六点二点四"),
+        ("用GPT-4 and ROCm on Linux跑3次", "用GPT四and ROCm on Linux跑三次"),
         ("one\r\ntwo\tthree\x00\u200b", "one two three"),
         ("你好\n世界", "你好世界"),
     ],
@@ -160,3 +179,40 @@ def test_any_text_is_spoken_without_a_marker(pieces):
     found = segments("Say " + "".join(pieces), size)
     assert found
     assert not any("<|" in each or size(each) > LONGEST_TOKENS for each in found)
+
+
+def test_chinese_is_measured_in_characters():
+    """Qwen2's tokens hold one or two of them, and 80 tokens could be most of a minute."""
+    found = segments("今天天气很好我们一起去公园散步然后回家。" * 12, lambda text: len(text) // 2)
+    assert [len(each) for each in found] == [80, 80, 80]
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken"),
+    [
+        ("# Plan\n- buy **fresh** milk\n* see [it](https://a.org/b)", "Plan. buy fresh milk. see it."),
+        (
+            "Do this:\n1. Run `make`\n2. Wait\n\n---\n> _Quoted_ ***so***",
+            "Do this: one. Run make. two. Wait. Quoted so.",
+        ),
+        ("| Name | Age |\n|---|:-:|\n| Ann | 7 |", "Name, Age. Ann, seven."),
+        ("```sh\nmake all\n```\n<p>One<br>and <b>two</b></p>", "make all. One. and two."),
+        ("Keep snake_case_name, a * b * c and C♯ here", "Keep snake_case_name, a * b * c and C♯ here."),
+        ("Well done 👍🏽🎉! Go😀on 👨\u200d👩\u200d👧 ❤\ufe0f", "Well done! Go on."),
+        ('She said "stop"', 'She said "stop".'),
+        ("## 标题\n1. **“安装”**它😀\n2. 运行", "标题。一、“安装”它。二、运行。"),
+        ("我用 RX 显卡跑 Stable Diffusion \uff0c很好 。", "我用RX显卡跑Stable Diffusion\uff0c很好。"),
+        ("你好.走吧,好吗?", "你好。走吧\uff0c好吗\uff1f"),
+        ("\uff08真的\uff09——【注意】单位是米²", "真的\uff0c注意单位是米平方。"),
+        ("报道[j][ǐ](予)<strong>好评</strong>", "报道[j][ǐ](予)<strong>好评</strong>。"),
+        ("レキシ テキ セカイ ニ オイ テ ワ。", "レキシ テキ セカイ ニ オイ テ ワ。"),
+    ],
+)
+def test_text_as_people_write_it(written, spoken):
+    assert segments(written, words) == [spoken]
+
+
+@pytest.mark.parametrize("piece", ["*a ", "[a](", "www.", "a@", "a.", "`", "> ", "| ", "好 ", ")"])
+def test_a_long_run_of_marks_keeps_its_letters(piece):
+    text = "Say " + piece * 4000
+    assert re.findall(r"\w", normalise(text, "de")) == re.findall(r"\w", text)

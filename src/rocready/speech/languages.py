@@ -17,6 +17,8 @@ _SCRIPTS = {
     "ru": re.compile("[\u0400-\u04ff]+"),
     "latin": re.compile("[A-Za-z\u00c0-\u024f]+"),
 }
+# However many English names a sentence has, this shows that it is Chinese.
+_CHINESE_FRAME = re.compile(rf"[{HAN}][\d\uff0c]|\d[{HAN}]")
 _LATIN = ("en", "de", "es", "fr", "it")
 _SURE = 0.75  # A label such as "Number 5" scores up to 0.7 in the wrong language.
 _SAMPLE = 2000  # Characters.
@@ -30,6 +32,8 @@ def check_language(language: str | None) -> None:
 def language_of(sentence: str, whole: str) -> str:
     """A sentence that could be in several languages is taken to be in that of the whole text."""
     script = _script(sentence)
+    if script == "latin" and _CHINESE_FRAME.search(sentence):
+        script = "zh"
     if script == "zh" and _of_whole(whole) == "ja":
         return "ja"
     return (_latin(sentence) if script == "latin" else script) or _of_whole(whole)
