@@ -21,6 +21,11 @@ def config_dir() -> Path:
     return _moved("config") or platformdirs.user_config_path("rocready", appauthor=False)
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as a shell reads it. `Path.expanduser` would raise for a file named `~draft.txt`."""
+    return Path(os.path.expanduser(path))
+
+
 def _moved(name: str) -> Path | None:
     home = os.environ.get("ROCREADY_HOME")
-    return Path(home).expanduser().absolute() / name if home else None
+    return expanded(home).absolute() / name if home else None

@@ -1,6 +1,7 @@
 import io
 import itertools
 import os
+import tempfile
 import wave
 
 import pytest
@@ -14,6 +15,7 @@ from scipy.signal import correlate
 
 from rocready.errors import InputError
 from rocready.speech.encoding import FORMATS, Encoder, save
+from rocready.speech.outputs import output_at
 from support.audio import decode
 
 RATE = 24000
@@ -72,7 +74,7 @@ def test_a_stream_holds_little_back(format):
 @pytest.mark.parametrize("format", ["wav", "flac", "mp3", "opus"])
 def test_a_saved_file_states_its_length(format, tmp_path):
     path = tmp_path / f"sound.{format}"
-    assert save(path, np.array_split(sweep(30001), 3), format, RATE) == 30001
+    output_at(path).write(np.array_split(sweep(30001), 3), RATE, stream=False)
     info = soundfile.info(path)
     assert (info.frames, info.samplerate, info.channels) == (30001, RATE, 1)
 
@@ -80,7 +82,7 @@ def test_a_saved_file_states_its_length(format, tmp_path):
 def test_saving_into_a_pipe_states_the_length_too():
     reading, writing = os.pipe()
     with open(writing, "wb") as file:
-        save(file, [sweep(1000)], "wav", RATE)
+        output_at(file).write([sweep(1000)], RATE, stream=False)
     with open(reading, "rb") as file, wave.open(file) as sound:
         assert sound.getnframes() == 1000
 
@@ -90,13 +92,40 @@ def test_a_failure_leaves_the_old_file(format, tmp_path):
     path = tmp_path / "sound"
     path.write_bytes(b"old")
     with pytest.raises(ZeroDivisionError):
-        save(path, itertools.chain([sweep(5000)], (1 / zero for zero in [0])), format, RATE)
+        output_at(path, format).write(
+            itertools.chain([sweep(5000)], (1 / zero for zero in [0])), RATE, stream=True
+        )
     assert path.read_bytes() == b"old"
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_no_samples_are_no_error(format):
-    assert save(io.BytesIO(), [np.zeros(0, np.float32)], format, RATE) == 0
+    assert saved([np.zeros(0, np.float32)], format) == saved([], format)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("format", ["wav", "mp3", "opus"])
+def test_a_full_disk_is_named(format, tmp_path, monkeypatch):
+    for stream in (False, True):
+        with pytest.raises(InputError, match="cannot write /dev/full: No space left"):
+            output_at("/dev/full", format).write([sweep(RATE)], RATE, stream=stream)
+    output = output_at(tmp_path / "sound", format)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "w+b"))  # noqa: SIM115
+    with pytest.raises(InputError, match=r"cannot write a temporary file in .*: No space left"):
+        output.write([sweep(RATE)], RATE, stream=False)
+    assert not os.listdir(tmp_path)
+
+
+def test_no_file_has_a_name_until_the_audio_is_whole(tmp_path, monkeypatch):
+    """So a kill leaves none."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    def chunks():
+        yield sweep(1000)
+        assert not os.listdir(tmp_path)
+
+    output_at(tmp_path / "a.wav").write(chunks(), RATE, stream=False)
+    assert os.listdir(tmp_path) == ["a.wav"]
 
 
 def test_an_unknown_format_lists_the_known_ones():

@@ -47,6 +47,23 @@ def test_a_phones_m4a_under_the_wrong_name(tmp_path):
     assert_tone(tmp_path / "a.wav", 2, 48000)
 
 
+@pytest.mark.parametrize(
+    ("name", "change", "seconds"),
+    [
+        ("a.mp3", lambda data, other: data + bytes(3000), 2),
+        ("a.mp3", lambda data, other: data + b"ID3\3\0\0\0\0\0\x20" + bytes(32) + data, 4.1),
+        ("a.mp3", lambda data, other: data + other, 4.1),
+        ("a.flac", lambda data, other: data[:-100], 1.95),
+    ],
+    ids=["padded", "joined", "joined-to-stereo", "cut"],
+)
+def test_a_flaw_that_players_pass_over(tmp_path, name, change, seconds):
+    soundfile.write(path := tmp_path / name, tone(2, 44100), 44100)
+    soundfile.write(tmp_path / "b.mp3", np.tile(tone(2, 48000)[:, None], 2), 48000)
+    path.write_bytes(change(path.read_bytes(), (tmp_path / "b.mp3").read_bytes()))
+    assert_tone(path, seconds, 44100)
+
+
 def test_channels_that_cancel(tmp_path):
     soundfile.write(tmp_path / "a.wav", np.stack([tone(1, 8000), -tone(1, 8000)], 1), 8000)
     assert_tone(tmp_path / "a.wav", 1, 8000)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_origin
 
 import msgspec
 
-from rocready.home import config_dir
+from rocready.home import config_dir, expanded
 
 Text = Annotated[str, msgspec.Meta(min_length=1, max_length=2000)]
 
@@ -61,6 +61,6 @@ def shipped(kind: type[R]) -> tuple[R, ...]:
 def user_file() -> Path | None:
     """The user's own records, if there are any. A file that `ROCREADY_CATALOG` names has to exist."""
     if named := os.environ.get("ROCREADY_CATALOG"):
-        return Path(named).expanduser()
+        return expanded(named)
     path = config_dir() / "catalog.toml"
     return path if os.path.exists(path) else None

@@ -7,13 +7,14 @@ import shutil
 import stat
 import sys
 from pathlib import Path
+from typing import IO
 
 Owner = tuple[int, int]
 
 
 def write_atomically(
     path: Path,
-    content: bytes | Path,
+    content: bytes | Path | IO[bytes],
     *,
     mode: int | None = None,
     owner: Owner | None = None,
@@ -39,8 +40,10 @@ def write_atomically(
             if isinstance(content, Path):
                 with content.open("rb") as source:
                     shutil.copyfileobj(source, out)
-            else:
+            elif isinstance(content, bytes | bytearray | memoryview):
                 out.write(content)
+            else:
+                shutil.copyfileobj(content, out)
             out.flush()
             _copy_attributes(path, scratch)
             set_owner(scratch, owner)  # Before the mode: a change of owner clears the set-user-id bit.

@@ -1,10 +1,8 @@
 """Turn mono samples into the bytes of an audio format, as a stream or as a complete file."""
 
+import contextlib
 import io
-import os
-import shutil
 import struct
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -66,31 +64,18 @@ class Encoder:
         return self._pipe.take()
 
 
-def save(
-    target: str | os.PathLike[str] | IO[bytes], chunks: Iterable[NDArray[np.float32]], format: str, rate: int
-) -> int:
-    """Writes a file whose header gives its length, and returns the number of samples.
-
-    `target` may be a pipe. It is not touched until the last chunk has come, so it stays as it was if `chunks`
-    raises.
-    """
-    count = 0
-    with tempfile.TemporaryFile() as spool:
-        writer = _writer(spool, format, rate)
-        try:
-            for samples in chunks:
-                writer.write(_integers(samples))
-                count += len(samples)
-        finally:
+def save(file: IO[bytes], chunks: Iterable[NDArray[np.float32]], format: str, rate: int) -> None:
+    """Writes audio whose header gives its length into an empty file that can seek."""
+    writer = _writer(file, format, rate)
+    try:
+        for samples in chunks:
+            writer.write(_integers(samples))
+    except BaseException:
+        with contextlib.suppress(Exception):  # On a full disk this fails too, and says less.
             writer.close()
-        spool.seek(0)
-        if isinstance(target, str | os.PathLike):
-            with open(target, "wb") as file:
-                shutil.copyfileobj(spool, file)
-        else:
-            shutil.copyfileobj(spool, target)
-            target.flush()
-    return count
+        raise
+    writer.close()
+    file.seek(0, io.SEEK_END)
 
 
 def _integers(samples: NDArray[np.float32]) -> NDArray[np.int16]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rocready.errors import InputError
-from rocready.home import cache_dir
+from rocready.home import cache_dir, expanded
 from rocready.journal.model import digest
 from rocready.report import SILENT, Progress
 from rocready.speech import checksums, hubs, release
@@ -32,7 +32,7 @@ def model_folder(
         folder = cache_dir() / "speech" / name
         hubs.complete(folder, official, hub=hub, offline=offline, progress=progress)
         return folder
-    folder = given.expanduser()
+    folder = expanded(given)
     _check_layout(folder, official)
     if verify:
         _check_content(folder, official, progress)

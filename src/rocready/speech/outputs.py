@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocready.errors import InputError
+from rocready.home import expanded
 from rocready.journal.files import write_atomically
 from rocready.speech.encoding import FORMATS, Encoder, save
 
@@ -29,27 +31,45 @@ class Output:
 
     def write(self, chunks: Iterable[NDArray[np.float32]], rate: int, *, stream: bool) -> None:
         """With `stream`, a pipe or a device gets each chunk as it comes."""
-        if isinstance(self.target, Path) and not _special(self.target):
-            with tempfile.TemporaryDirectory() as folder:
-                save(whole := Path(folder, "audio"), chunks, self.format, rate)
-                try:
-                    write_atomically(self.target, whole)
-                except OSError as error:
-                    raise InputError(f"cannot write {self.target}: {error.strerror}") from error
-            return
-        with contextlib.ExitStack() as stack:
+        with (
+            _blaming(self.target if isinstance(self.target, Path) else "the audio"),
+            contextlib.ExitStack() as stack,
+        ):
+            if isinstance(self.target, Path) and not _special(self.target):
+                write_atomically(self.target, stack.enter_context(self._spooled(chunks, rate)))
+                return
             pipe = (
                 stack.enter_context(self.target.open("wb")) if isinstance(self.target, Path) else self.target
             )
-            if not stream:
-                save(pipe, chunks, self.format, rate)
-                return
-            encoder = Encoder(self.format, rate)
-            for samples in chunks:
-                pipe.write(encoder.write(samples))
-                pipe.flush()
-            pipe.write(encoder.close())
+            if stream:
+                encoder = Encoder(self.format, rate)
+                for samples in chunks:
+                    pipe.write(encoder.write(samples))
+                    pipe.flush()
+                pipe.write(encoder.close())
+            else:
+                shutil.copyfileobj(stack.enter_context(self._spooled(chunks, rate)), pipe)
             pipe.flush()
+
+    def _spooled(self, chunks: Iterable[NDArray[np.float32]], rate: int) -> IO[bytes]:
+        """The complete audio, in a file that has no name, so that a kill leaves nothing behind."""
+        with _blaming(f"a temporary file in {tempfile.gettempdir()}"), contextlib.ExitStack() as unfinished:
+            spool = unfinished.enter_context(tempfile.TemporaryFile())
+            save(spool, chunks, self.format, rate)
+            spool.seek(0)
+            unfinished.pop_all()
+        return spool
+
+
+@contextlib.contextmanager
+def _blaming(what: Path | str) -> Iterator[None]:
+    """A reader that has left is not an error of ours, and the command ends quietly for it."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {what}: {error.strerror}") from error
 
 
 def output_at(target: str | os.PathLike[str] | IO[bytes], format: str | None = None) -> Output:
@@ -57,7 +77,7 @@ def output_at(target: str | os.PathLike[str] | IO[bytes], format: str | None = N
     _check_format(format)
     if not isinstance(target, str | os.PathLike):
         return Output(target, format or "wav")
-    path = Path(target).expanduser()
+    path = expanded(target)
     if path.is_dir() or os.fspath(target).endswith(("/", os.sep)):
         raise InputError(f"{path} is a folder: name a file, such as {path / 'speech.wav'}")
     if _special(path):
@@ -80,7 +100,7 @@ def outputs_in(
 ) -> list[Output]:
     """A file for each number, with names that sort. The folder is made if it is not there."""
     _check_format(format)
-    path, wanted = Path(folder).expanduser(), list(numbers)
+    path, wanted = expanded(folder), list(numbers)
     if not path.is_dir() and (path.exists() or path.suffix.lower() in _SUFFIXES):
         raise InputError(f"a file of lines is spoken into a folder, and {path} names a file")
     try:
@@ -106,10 +126,8 @@ def _check_format(format: str | None) -> None:
 def _check_folder(folder: Path, path: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {folder}")
-    try:
+    with _blaming(path):
         tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _special(path: Path) -> bool:

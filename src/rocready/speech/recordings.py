@@ -1,19 +1,20 @@
 """Read the recording of a voice, from any usual audio or video file."""
 
 import os
-from pathlib import Path
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocready.errors import InputError
+from rocready.home import expanded
 from rocready.speech.model.interface import LONGEST_RECORDING, SHORTEST_RECORDING
 
 # Not playlists, which would make FFmpeg open other files and addresses.
 _CONTAINERS = "wav,w64,aiff,au,caf,flac,mp3,aac,ogg,mov,matroska,asf,amr"
 _RATES = range(4_000, 384_001)
 _QUIETEST = 1e-3  # The peak, 60 dB below full scale.
+_MOST_DAMAGED = 20  # Packets.
 _PADDING = 0.25  # Seconds that a lossy codec may add.
 
 
@@ -21,7 +22,7 @@ def read_recording(path: str | os.PathLike[str]) -> tuple[NDArray[np.float32], i
     """Mono samples and their rate. Raises InputError unless a voice can be cloned from them."""
     import av
 
-    file = Path(path).expanduser()
+    file = expanded(path)
     try:
         with file.open("rb") as stream:
             channels, rate = _decode(stream)
@@ -51,21 +52,40 @@ def _decode(stream: IO[bytes]) -> tuple[NDArray[np.float32], int]:
     """One row for each channel. It stops just past the limit, however long the file is."""
     import av
 
-    blocks, count, rate = [], 0, 0
+    blocks, count, damaged = [], 0, 0
+    converters: dict[tuple[str, str, int], av.AudioResampler] = {}
     with av.open(
         stream, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore"
     ) as container:
         if not container.streams.audio:
             raise ValueError("no audio")
-        to_floats = av.AudioResampler(format="flt")
-        for frame in container.decode(audio=0):
-            rate = frame.sample_rate
-            for converted in to_floats.resample(frame):
-                blocks.append(converted.to_ndarray().reshape(converted.samples, -1))
-                count += converted.samples
-            if rate not in _RATES or count > (LONGEST_RECORDING + _PADDING) * rate:
+        first = None
+        for packet in container.demux(audio=0):
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError:  # A tag, padding or a cut, which players pass over too.
+                frames, damaged = [], damaged + 1
+            for frame in frames:
+                first = first or frame
+                kind = frame.format.name, frame.layout.name, frame.sample_rate  # Joined files differ in it.
+                if kind not in converters:
+                    converters[kind] = av.AudioResampler("flt", rate=first.sample_rate)
+                for converted in converters[kind].resample(frame):
+                    blocks.append(converted.to_ndarray().reshape(converted.samples, -1))
+                    count += converted.samples
+            if damaged > _MOST_DAMAGED or (
+                first
+                and (
+                    first.sample_rate not in _RATES
+                    or count > (LONGEST_RECORDING + _PADDING) * first.sample_rate
+                )
+            ):
                 break
-    return np.concatenate(blocks).T, rate
+    if first is None or damaged > min(_MOST_DAMAGED, len(blocks) // 4):
+        raise ValueError("no audio, or too much damage")
+    if len({block.shape[1] for block in blocks}) > 1:
+        blocks = [block.mean(axis=1, keepdims=True) for block in blocks]
+    return np.concatenate(blocks).T, first.sample_rate
 
 
 def _mono(channels: NDArray[np.float64]) -> NDArray[np.float64]:

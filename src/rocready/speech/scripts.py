@@ -2,9 +2,9 @@
 
 import os
 import sys
-from pathlib import Path
 
 from rocready.errors import InputError
+from rocready.home import expanded
 from rocready.machine.text import decoded
 from rocready.speech.text import check_text
 
@@ -18,7 +18,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
         if os.fspath(path) == "-":
             data = sys.stdin.buffer.read(MOST_BYTES + 1) if sys.stdin else b""
         else:
-            with Path(path).expanduser().open("rb") as file:
+            with expanded(path).open("rb") as file:
                 data = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error

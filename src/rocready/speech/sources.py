@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from rocready.errors import InputError
+from rocready.home import expanded
 from rocready.speech import voices
 from rocready.speech.model.interface import MOST_PROMPT_TOKENS
 from rocready.speech.recordings import read_recording
@@ -36,7 +37,7 @@ def find_voice(given: str | os.PathLike[str] | None, transcript: str | None = No
         if transcript is not None:
             raise InputError("--transcript says what is spoken in a recording: give that with --voice")
         given, transcript = SAMPLE, SAMPLE_SAYS
-    path = Path(given).expanduser()
+    path = expanded(given)
     if isinstance(given, str) and voices.is_name(given) and not os.path.isfile(path):
         saved = voices.load_voice(given)
         return dataclasses.replace(saved, transcript=transcript or saved.transcript)

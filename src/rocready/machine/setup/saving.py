@@ -1,10 +1,10 @@
 """A plan as a file."""
 
 import os
-from pathlib import Path
 
 from rocready import journal
 from rocready.errors import InputError
+from rocready.home import expanded
 from rocready.machine.environment.shells import shell_named
 from rocready.machine.setup import containers
 from rocready.machine.setup.planning import Plan
@@ -41,7 +41,7 @@ def script(plan: Plan, kind: str | None = None) -> str:
 
 def save_script(plan: Plan, path: str | os.PathLike[str], kind: str | None = None) -> str:
     """The format follows the file's name, unless `kind` is given. `undo` restores a file that was there."""
-    file = Path(path).expanduser().absolute()
+    file = expanded(path).absolute()
     by_name = {".sh": "shell", ".bash": "shell", ".ps1": "powershell"}.get(file.suffix.lower())
     image = "dockerfile" in file.name.lower() or "containerfile" in file.name.lower()
     text = script(plan, kind or by_name or ("dockerfile" if image else None))

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from rocready.errors import InputError
+from rocready.home import expanded
 from rocready.journal.model import digest
 from rocready.machine.packs.sources import checksum
 
@@ -12,7 +13,7 @@ _POINTER = b"version https://git-lfs"
 
 def verify_weights(path: str | os.PathLike[str], sha256: str) -> Path:
     """Return the path if the file has this SHA-256, and raise `InputError` if not. It is read as a stream."""
-    file = Path(path).expanduser()
+    file = expanded(path)
     try:
         wanted = checksum(sha256)
     except InputError:
