@@ -14,7 +14,7 @@ from support.cli import assert_refused, rocready
 from support.server import LONG, SHORT, Server, events, gone, until
 
 
-def test_a_server_with_a_key_outlives_a_stalled_client_and_a_hung_worker_until_none_starts(
+def test_a_server_with_a_key_outlives_a_stalled_client_a_full_log_and_a_hung_worker_until_none_starts(
     tmp_path, model_folder, recording
 ):
     folder = shutil.copytree(model_folder, tmp_path / "model")
@@ -35,6 +35,9 @@ def test_a_server_with_a_key_outlives_a_stalled_client_and_a_hung_worker_until_n
         plain, as_events = plain.getresponse(), as_events.getresponse()
         first = server.health()["workers"][0]["pid"]
         os.kill(first, signal.SIGSTOP)
+        process = psutil.Process(server.process.pid)
+        limits = process.rlimit(psutil.RLIMIT_FSIZE)
+        process.rlimit(psutil.RLIMIT_FSIZE, (len(server.log), limits[1]))  # As if its log's disk were full.
         unbegun = server.order(SHORT)
         with pytest.raises(http.client.IncompleteRead):
             plain.read()
@@ -47,6 +50,7 @@ def test_a_server_with_a_key_outlives_a_stalled_client_and_a_hung_worker_until_n
         last = server.order(LONG).getresponse()  # It waits for the new worker.
         (worker,) = server.health()["workers"]
         assert (last.status, worker["state"], worker["restarts"]) == (200, "ready", 1)
+        process.rlimit(psutil.RLIMIT_FSIZE, limits)
         (folder / "cosyvoice3.yaml").unlink()
         os.kill(worker["pid"], signal.SIGKILL)
         with pytest.raises(http.client.IncompleteRead):

@@ -1,6 +1,7 @@
 """The server's life, from starting its workers to a signal or the loss of the last one."""
 
 import asyncio
+import contextlib
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -29,8 +30,24 @@ class _Http(uvicorn.Server):  # type: ignore[misc]
         self.signals += 1
 
 
+class _Log(Progress):
+    """A full disk or a closed terminal loses the line, and not the task that wrote it and its requests."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+
+    def notice(self, message: str) -> None:
+        with contextlib.suppress(OSError):
+            self._progress.notice(message)
+
+    def finding(self, finding: Finding) -> None:
+        with contextlib.suppress(OSError):
+            self._progress.finding(finding)
+
+
 async def run(listener: socket.socket, start: Start, options: Options, progress: Progress) -> Result:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(ENCODING_THREADS))
+    progress = _Log(progress)
     pool = Pool(start, options.devices, options.timeout, progress)
     app = App(pool, list(start.voices), options, progress)
     http = _Http(
