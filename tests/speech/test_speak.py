@@ -19,6 +19,7 @@ from rocready.schemas import json_schema
 from rocready.speech import release, scripts, voices
 from rocready.speech.checksums import read_sums
 from rocready.speech.model.interface import Audio, Request
+from rocready.speech.sources import SAMPLE_SAYS
 from rocready.speech.speaker import Speaker, Style
 from rocready.speech.speaking import Who, learn_voice, speak, speak_lines
 from rocready.speech.utterances import segment_seed
@@ -213,6 +214,25 @@ def test_a_line_that_fails_stops_no_other(speaker, failing):
     assert "on line 2" in result.findings[-1].message
 
 
+@pytest.mark.parametrize(
+    ("transcript", "instruction", "warned"),
+    [
+        ("Far longer than that.", None, True),
+        ("Short.", None, False),
+        ("Far longer than that.", "Sadly.", False),
+    ],
+)
+def test_text_much_shorter_than_the_transcript_is_a_warning(speaker, transcript, instruction, warned):
+    result = speak("Hi", "a.wav", Who("me.wav", transcript), Style(instruction, seed=5), speaker)
+    assert ("short-text" in [each.id for each in result.findings]) == warned
+
+
+def test_the_sample_voice_has_its_transcript_only_before_enough_text(speaker):
+    voice = speaker.voice()
+    short, long = (speaker.requests(text, voice, SEEDED)[0] for text in ("Good morning.", LONG))
+    assert (short.transcript, long.transcript) == (None, SAMPLE_SAYS)
+
+
 def test_a_transcript_past_the_tokenizers_limit_is_not_saved(speaker):
     with pytest.raises(InputError, match="transcript is longer"):
         learn_voice(Who("me.wav", "好" * 400, save_as="me"), speaker)
@@ -240,6 +260,7 @@ def test_text_that_is_not_utf8_names_its_line():
         ("Hi -o a.xyz", "cannot tell the format"),
         ("Hi -o a.wav --format mp3", "does not suit"),
         ("Hi -o none/a.wav", "there is no folder"),
+        ("caf\udce9 -o a.wav", "not valid UTF-8"),
         ("Hi -o .", "is a folder"),
         ("Hi -o ~nobody-at-all/a.wav", "there is no folder"),
         ("--file ~draft.txt -o a.wav", "cannot read ~draft.txt"),

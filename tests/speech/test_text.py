@@ -137,6 +137,7 @@ def test_upstreams_prompt_and_markers_are_dropped():
         (" \n\t", "empty"),
         ("?! ... 。😀", "only punctuation"),
         ("<|endofprompt|>", "only punctuation"),
+        ("https://?q", "only punctuation"),
         ("<strong></strong>", "only punctuation"),
         ("caf\udce9", "not valid UTF-8"),
         pytest.param("a" * (MOST_CHARACTERS + 1), "limit is 100,000", id="long"),
@@ -182,7 +183,6 @@ def test_any_text_is_spoken_without_a_marker(pieces):
 
 
 def test_chinese_is_measured_in_characters():
-    """Qwen2's tokens hold one or two of them, and 80 tokens could be most of a minute."""
     found = segments("今天天气很好我们一起去公园散步然后回家。" * 12, lambda text: len(text) // 2)
     assert [len(each) for each in found] == [80, 80, 80]
 

@@ -191,7 +191,7 @@ def _text(text: str | None, file: str | None) -> str:
 
 def _batch_for(texts: Iterable[str], stream: bool) -> int:
     """No more rows than there is work for, since each takes memory. A stream's first audio waits for none."""
-    segments = sum(1 + len(text.encode()) // _SEGMENT for text in texts)
+    segments = sum(1 + len(text.encode(errors="replace")) // _SEGMENT for text in texts)
     return 1 if stream else max(1, min(_USUAL_BATCH, segments))
 
 

@@ -19,6 +19,7 @@ from rocready.speech.outputs import Output, output_at, outputs_in, spare
 from rocready.speech.sources import Unheard, find_voice
 from rocready.speech.speaker import Model, Speaker, SpeechError, Style, audio_of
 from rocready.speech.text import check_text
+from rocready.speech.utterances import too_short
 from rocready.speech.voices import Voice
 
 
@@ -143,6 +144,10 @@ def _speak_all(
 ) -> None:
     plans = [speaker.requests(job.text, voice, style) for job in jobs]
     requests = [request for plan in plans for request in plan]
+    if any(too_short(each.text, each.transcript) and not each.instruction for each in requests):
+        message = "Some text is less than half as long as the transcript, and may be spoken badly."
+        fix = "If it is, take a shorter recording, or use the voice without a transcript."
+        result.findings.append(Finding("short-text", "warning", message, fix=fix))
     started, tickets = time.perf_counter(), range(0)
 
     def watched(events: Iterable[Event]) -> Iterator[Event]:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from rocready.errors import InputError
 from rocready.speech.languages import HAN, KANA, check_language, language_of
 from rocready.speech.markup import unmarked
+from rocready.speech.model.tags import without_controls
 from rocready.speech.numerals import needs_spelling, spelled
 from rocready.speech.splitting import packed, sentences
 
 MOST_CHARACTERS = 100_000  # About two hours of English.
 
-# Upstream's examples put the system prompt before every text. The engine adds its own.
-_MARKER = re.compile(r"You are a helpful assistant\.\s*(?=[^<]{0,300}<\|endofprompt)|<\|\w{0,40}\|>|<\||\|>")
+_NOTHING = "the text has nothing to speak, only punctuation or symbols"
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\u2060\ufeff]")
 _WIDE = f"{HAN}{KANA}\u3001-\u303f\uff01-\uff1f"
 _CHINESE = f"{HAN}\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f"
@@ -31,11 +31,13 @@ def segments(text: str, count_tokens: Callable[[str], int], language: str | None
     check_text(text)
 
     def length(part: str) -> int:
-        """A token can hold several Chinese characters, and each takes about as long as an English word."""
+        """Chinese is measured in characters, as upstream measures it, whatever the tokenizer joins."""
         return max(count_tokens(part), len(re.findall(f"[{_WIDE}]", part)))
 
     parts = (part.strip() for part in packed(_sentences(text, language, close=True), length))
-    return [part for part in parts if speakable(part)]
+    if not (found := [part for part in parts if speakable(part)]):
+        raise InputError(_NOTHING)
+    return found
 
 
 def normalise(text: str, language: str | None = None) -> str:
@@ -55,7 +57,7 @@ def check_text(text: str) -> None:
     if not text.strip():
         raise InputError("the text is empty")
     if not speakable(plain(text)):
-        raise InputError("the text has nothing to speak, only punctuation or symbols")
+        raise InputError(_NOTHING)
 
 
 def speakable(text: str) -> bool:
@@ -67,7 +69,7 @@ def _paragraphs(text: str) -> list[str]:
     if re.search("[\ud800-\udfff]", text):
         raise InputError("the text is not valid UTF-8")
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    text = _VARIANT.sub(_usual, _MARKER.sub(" ", unmarked(_MARKER.sub(" ", text))))
+    text = _VARIANT.sub(_usual, without_controls(unmarked(without_controls(text))))
     blocks = re.split(r"\n\s*\n", text)
     return [_WIDE_GAP.sub("", " ".join(words)) for block in blocks if (words := block.split())]
 

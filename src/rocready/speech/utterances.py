@@ -3,13 +3,11 @@
 import hashlib
 from collections.abc import Callable
 
-from rocready.errors import InputError
 from rocready.speech.languages import check_language
-from rocready.speech.model.interface import FASTEST, SLOWEST, Request
+from rocready.speech.model.interface import Request, check_seed, check_speed
+from rocready.speech.sources import SAMPLE_SAYS
 from rocready.speech.text import plain, segments
 from rocready.speech.voices import Voice
-
-SEEDS = range(2**64)
 
 
 def requests_for(
@@ -29,7 +27,7 @@ def requests_for(
         Request(
             segment,
             voice.reference,
-            transcript=voice.transcript,
+            transcript=transcript_for(segment, voice),
             instruction=plain(instruction or "") or None,
             seed=segment_seed(seed, index),
             speed=speed,
@@ -37,6 +35,16 @@ def requests_for(
         )
         for index, segment in enumerate(segments(text, count_tokens, language))
     ]
+
+
+def too_short(segment: str, transcript: str | None) -> bool:
+    """Upstream warns that the model may speak badly after a transcript that is more than twice as long."""
+    return 2 * len(segment) < len(transcript or "")
+
+
+def transcript_for(segment: str, voice: Voice) -> str | None:
+    """Nobody chose the sample's transcript, so it is left out where it would do harm."""
+    return None if voice.transcript == SAMPLE_SAYS and too_short(segment, SAMPLE_SAYS) else voice.transcript
 
 
 def segment_seed(seed: int, index: int) -> int:
@@ -47,8 +55,6 @@ def segment_seed(seed: int, index: int) -> int:
 
 
 def check_style(*, seed: int, speed: float, language: str | None = None) -> None:
-    if seed not in SEEDS:
-        raise InputError(f"the seed is from 0 to {SEEDS[-1]}, not {seed}")
-    if not SLOWEST <= speed <= FASTEST:
-        raise InputError(f"the speed is from {SLOWEST:g} to {FASTEST:g}, not {speed:g}")
+    check_seed(seed)
+    check_speed(speed)
     check_language(language)

@@ -39,8 +39,7 @@ class SpeechEngine:
         settings: Settings,
         folder: Path | None = None,
     ) -> None:
-        if not 1 <= settings.batch <= interface.LARGEST_BATCH:
-            raise InputError(f"the batch is from 1 to {interface.LARGEST_BATCH}, not {settings.batch}")
+        interface.check_batch(settings.batch)
         self._config, self._encode, self._folder, self.batch = config, encode, folder, settings.batch
         self._findings: deque[Finding] = deque(maxlen=_MOST_FINDINGS)
         self.networks = Networks(config, checkpoints, settings, self._findings.append)
@@ -67,7 +66,7 @@ class SpeechEngine:
         return len(self._open)
 
     def count_tokens(self, text: str) -> int:
-        return len(self._encode(prompts.plain(text)))
+        return len(self._encode(prompts.bare(text)))
 
     def analyse(self, samples: NDArray[np.float32], rate: int) -> Reference:
         if self._folder is None:
@@ -221,12 +220,8 @@ class SpeechEngine:
 
 
 def _check(request: Request, config: Config) -> None:
-    if not interface.SLOWEST <= request.speed <= interface.FASTEST:
-        raise InputError(
-            f"the speed is from {interface.SLOWEST:g} to {interface.FASTEST:g}, not {request.speed}"
-        )
-    if not 0 <= request.seed < 1 << 64:
-        raise InputError("the seed is from 0 to 2**64 - 1")
+    interface.check_speed(request.speed)
+    interface.check_seed(request.seed)
     most = MOST_FOR_EACH * interface.MOST_TEXT_TOKENS
     if request.tokens is not None and not 1 <= request.tokens <= most:
         raise InputError(f"a request makes from 1 to {most} speech tokens")

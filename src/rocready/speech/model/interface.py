@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from rocready.errors import InputError
 from rocready.report import Finding
 
 PRECISIONS = ("fp32", "fp16", "bf16")
@@ -15,7 +16,23 @@ SHORTEST_RECORDING, LONGEST_RECORDING = 0.5, 30.0  # Seconds.
 MOST_TEXT_TOKENS = 200  # In the text of one request.
 MOST_PROMPT_TOKENS = 300  # In its transcript or its instruction.
 LARGEST_BATCH = 64
+LARGEST_SEED = 2**64 - 1
 TOKENS_A_SECOND = 25
+
+
+def check_speed(speed: float) -> None:
+    if not SLOWEST <= speed <= FASTEST:
+        raise InputError(f"the speed is from {SLOWEST:g} to {FASTEST:g}, not {speed:g}")
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= LARGEST_SEED:
+        raise InputError(f"the seed is from 0 to {LARGEST_SEED}, not {seed}")
+
+
+def check_batch(batch: int) -> None:
+    if not 1 <= batch <= LARGEST_BATCH:
+        raise InputError(f"the batch is from 1 to {LARGEST_BATCH}, not {batch}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +55,7 @@ class Request:
     reference: Reference
     transcript: str | None = None
     instruction: str | None = None
-    seed: int = 0  # From 0 to 2**64 - 1.
+    seed: int = 0
     speed: float = 1.0
     stream: bool = False  # Several chunks, the first of them early, in place of one.
     tokens: int | None = None  # For benchmarks: make exactly this many speech tokens, 25 for a second.

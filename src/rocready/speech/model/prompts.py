@@ -1,6 +1,5 @@
 """What the language model reads for a request."""
 
-import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -8,11 +7,10 @@ from typing import NamedTuple
 
 from rocready.errors import InputError
 from rocready.speech.model.interface import MOST_PROMPT_TOKENS, MOST_TEXT_TOKENS, Request
-from rocready.speech.model.tags import ADDED, END_OF_PROMPT
+from rocready.speech.model.tags import ADDED, END_OF_PROMPT, SYSTEM, without_controls
 from rocready.tuning.models.timing import first_line
 
 Encode = Callable[[str], list[int]]
-SYSTEM = "You are a helpful assistant."
 _LONGEST_TOKEN = 128  # Characters.
 
 
@@ -46,25 +44,22 @@ def tokenizer(folder: Path) -> Encode:
     return encode
 
 
-def plain(text: str) -> str:
-    """Without control marks, and without the system prompt that CosyVoice's examples put before one."""
-    text = text.encode("utf-8", "ignore").decode()
-    if END_OF_PROMPT in text:
-        text = text.lstrip().removeprefix(SYSTEM)
-    return re.sub(r"<\|\w+\|>", " ", text).strip()
+def bare(text: str) -> str:
+    """What is tokenized. The tokenizer raises for half of a surrogate pair."""
+    return without_controls(text.encode("utf-8", "ignore").decode()).strip()
 
 
 def prompt_for(request: Request, encode: Encode) -> Prompt:
-    def within(name: str, text: str | None, most: int) -> str:
-        if text and (len(text) > most * _LONGEST_TOKEN or len(encode(plain(text))) > most):
+    def within(name: str, text: str, most: int) -> str:
+        if len(text) > most * _LONGEST_TOKEN or len(encode(text := bare(text))) > most:
             raise InputError(f"the {name} is longer than the limit of {most} tokens")
-        return plain(text or "")
+        return text
 
     spoken = encode(within("text", request.text, MOST_TEXT_TOKENS))
     if not spoken:
         raise InputError("there is no text to speak")
-    if instruction := within("instruction", request.instruction, MOST_PROMPT_TOKENS):
+    if instruction := within("instruction", request.instruction or "", MOST_PROMPT_TOKENS):
         return Prompt(encode(f"{SYSTEM} {instruction}{END_OF_PROMPT}") + spoken, [], len(spoken))
-    transcript = within("transcript", request.transcript, MOST_PROMPT_TOKENS)
+    transcript = within("transcript", request.transcript or "", MOST_PROMPT_TOKENS)
     heard = request.reference.tokens.tolist() if transcript else []
     return Prompt(encode(f"{SYSTEM}{END_OF_PROMPT}{transcript}") + spoken, heard, len(spoken))

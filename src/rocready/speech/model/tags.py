@@ -1,6 +1,9 @@
 """The marks that CosyVoice 3 adds to Qwen2's vocabulary. Their order gives them their ids."""
 
-END_OF_PROMPT = "<|endofprompt|>"
+import re
+
+SYSTEM, END_OF_PROMPT = "You are a helpful assistant.", "<|endofprompt|>"
+_CONTROL = re.compile(rf"{re.escape(SYSTEM)}\s*(?=[^<]{{0,300}}<\|endofprompt)|<\|\w{{0,40}}\|>|<\||\|>")
 
 _SOUNDS = """
     [breath] <strong> </strong> [noise] [laughter] [cough] [clucking] [accent] [quick_breath]
@@ -23,3 +26,8 @@ TAGS = (*_SOUNDS.split(), *_PHONES)
 """What a text may hold: sounds, emphasis, and pronunciations in CMU phones or pinyin."""
 
 ADDED = ("<|im_start|>", "<|im_end|>", END_OF_PROMPT, *_SOUNDS.split(), "<|endofsystem|>", *_PHONES)
+
+
+def without_controls(text: str) -> str:
+    """Upstream's examples put the system prompt and its marker before every text. The engine adds its own."""
+    return _CONTROL.sub(" ", text)

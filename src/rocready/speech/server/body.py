@@ -8,10 +8,9 @@ import msgspec
 from rocready.errors import InputError
 from rocready.speech.encoding import FORMATS
 from rocready.speech.languages import LANGUAGES
-from rocready.speech.model.interface import FASTEST, SLOWEST
+from rocready.speech.model.interface import FASTEST, SLOWEST, check_seed
 from rocready.speech.server.refusal import Refusal
 from rocready.speech.text import check_text, plain
-from rocready.speech.utterances import SEEDS
 
 LONGEST_INPUT = 4096  # Characters.
 LARGEST_BODY = 128 * 1024  # Both texts at their longest, with every character escaped as a surrogate pair.
@@ -64,8 +63,10 @@ def parse(body: bytes) -> Order:
         check_text(fields.input)
     except InputError as error:
         raise Refusal(400, str(error), param="input") from None
-    if fields.seed is not None and fields.seed not in SEEDS:
-        raise Refusal(400, f"the seed is from 0 to {SEEDS[-1]}", param="seed")
+    try:
+        check_seed(fields.seed or 0)
+    except InputError as error:
+        raise Refusal(400, str(error), param="seed") from None
     events = _choice("stream_format", fields.stream_format, ("audio", "sse")) == "sse"
     if events and fields.stream is False:
         raise Refusal(400, "stream_format sse does not go with stream false", param="stream")

@@ -34,8 +34,6 @@ class Job:
             self._tickets.append(self._pool.submit(work))
             split = await self._next()
             assert isinstance(split, Segments)
-            if not split.texts:
-                raise Refusal(400, "the text has nothing to speak", param="input")
             self.text_tokens = split.tokens
             left = deque(enumerate(split.texts))
             while left or self._tickets:

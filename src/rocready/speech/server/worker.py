@@ -17,6 +17,7 @@ from rocready.speech.model.interface import Audio, Engine, Event, Failed, Reques
 from rocready.speech.server import messages
 from rocready.speech.server.messages import Cancel, Fault, Speak, Split, Start
 from rocready.speech.speaker import Speaker
+from rocready.speech.utterances import transcript_for
 from rocready.speech.voices import Voice
 
 _SPLITTERS = 2  # So that a long text does not hold up a short one.
@@ -130,7 +131,7 @@ class _Loop:
         request = Request(
             text=message.text,
             reference=voice.reference,
-            transcript=voice.transcript,
+            transcript=transcript_for(message.text, voice),
             instruction=message.instruction,
             seed=message.seed,
             speed=message.speed,
