@@ -48,6 +48,8 @@ def size(text):
             "It was 10-20% in 1990\u20131995.",
             "It was ten to twenty percent in nineteen ninety to nineteen ninety five.",
         ),
+        ("It grew 5% - 10% at 5+ sites.", "It grew five to ten percent at five plus sites."),
+        ("On 2024-01-05T10:30 we met.", "On the fifth of january twenty twenty four at ten thirty we met."),
         ("Call (415) 555-0199.", "Call four one five, five five five, zero one nine nine."),
         ("Add 1½ cups to the #1 bowl.", "Add one and a half cups to the number one bowl."),
         ("See https://example.com/docs?x=1 now.", "See example dot com slash docs now."),

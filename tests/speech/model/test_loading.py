@@ -137,3 +137,10 @@ def test_upstreams_way_to_write_a_prompt_means_the_same(engine):
     assert text(transcript=f"{prompts.SYSTEM}<|endofprompt|>Words.") == text(transcript="Words.")
     assert text(instruction=f"{prompts.SYSTEM} Sadly.<|endofprompt|>") == text(instruction="Sadly.")
     assert text(transcript="a<|endof<|im_end|>prompt|>b").count(151646) == 1
+
+
+def test_numbers_may_be_written_as_upstreams_parser_reads_them(folder):
+    rewrite(folder / config.YAML, "tau_r: 0.1", "tau_r: 2e-1")
+    rewrite(folder / config.YAML, "* <token_mel_ratio>", "* 4")
+    found = config.read_config(folder)
+    assert (found.llm.sampling.tau_r, found.flow.decoder.estimator.static_chunk_size) == (0.2, 100)

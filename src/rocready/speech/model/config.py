@@ -151,6 +151,10 @@ def _parsed(text: str) -> Any:
         raise ValueError("it has an alias")
     loader = yaml.SafeLoader(text)
     loader.yaml_multi_constructors = {"!": _tagged}
+    # Upstream's parser follows YAML 1.2, where 3e-3 is a number.
+    exponent = [("tag:yaml.org,2002:float", re.compile(r"\d+(?:\.\d*)?[eE][-+]?\d+$"))]
+    known = loader.yaml_implicit_resolvers
+    loader.yaml_implicit_resolvers = known | {digit: known[digit] + exponent for digit in "0123456789"}
     return loader.get_single_data()
 
 
@@ -161,8 +165,8 @@ def _resolved(value: Any, top: dict[str, Any]) -> Any:
     if isinstance(value, list):
         return [_resolved(each, top) for each in value]
     if isinstance(value, _Reference):
-        names = [re.fullmatch(r"\s*<(\w+)>\s*", each) for each in value.split("*", 3)]
-        factors: list[Any] = [name and top.get(name[1]) for name in names]
+        terms = [re.fullmatch(r"\s*(?:<(\w+)>|(\d{1,9}))\s*", each) for each in value.split("*", 3)]
+        factors: list[Any] = [term and (top.get(term[1]) if term[1] else int(term[2])) for term in terms]
         return math.prod(factors) if all(type(each) in (int, float) for each in factors) else str(value)
     return value
 
