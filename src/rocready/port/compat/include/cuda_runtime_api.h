@@ -53,6 +53,9 @@ static inline const char* cudaGetErrorName(cudaError_t error) {
 static inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   const cudaError_t status = hipGetDeviceProperties(properties, device);
   if (status != hipSuccess) return status;
+  properties->singleToDoublePrecisionPerfRatio = hip_compat_fp64_slowdown(properties->major);
+  // HIP's field means something else, and is 0 on most cards. Its attribute of this name is always 1.
+  properties->unifiedAddressing = 1;
   properties->warpSize = HIP_COMPAT_WARP_SIZE;
   properties->major = hip_compat_capability_major;
   properties->minor = hip_compat_capability_minor;
@@ -136,7 +139,7 @@ static inline cudaError_t cudaGraphExecMemcpyNodeSetParams(cudaGraphExec_t execu
 
 static inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
                                                unsigned long long flags HIP_COMPAT_DEFAULT(0)) {
-  return hipGraphInstantiateWithFlags(executable, graph, flags);
+  return hip_compat_instantiate(executable, graph, flags);
 }
 
 static inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
