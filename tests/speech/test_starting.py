@@ -65,6 +65,12 @@ def test_bad_settings(setting):
         check_settings(Settings(**setting))
 
 
+def test_a_precision_is_checked_against_the_device_before_any_download():
+    check_settings(Settings("cpu", "BFloat16"))
+    with pytest.raises(InputError, match="has no fp16"):
+        check_settings(Settings("cpu", "half"))
+
+
 def test_setup_says_how_to_add_the_extra_to_its_pytorch():
     plan = rocready("setup", "--gpu", "RX 7900 XTX", "--os", "ubuntu-24.04").stdout
     assert plan.index("+rocm") < plan.index("bin/activate") < plan.index("pip install '.[speech]'")

@@ -12,7 +12,7 @@ from rocready.machine.environment.running import machine_for
 from rocready.machine.environment.shells import applied
 from rocready.machine.snapshot import Snapshot
 from rocready.report import Finding
-from rocready.speech.model.interface import PRECISIONS, Settings, check_batch
+from rocready.speech.model.interface import Settings, check_batch
 
 _PACKAGES = ("av", "onnxruntime", "py3langid", "transformers", "wetext", "yaml")
 _EXTRA = "in a clone of rocready, run pip install '.[speech]', which leaves PyTorch as it is"
@@ -52,14 +52,12 @@ def require_packages(*more: str) -> None:
 
 def check_settings(settings: Settings) -> None:
     """Refuses now what the engine would refuse after a download of gigabytes. It imports PyTorch."""
-    if settings.precision not in PRECISIONS:
-        raise InputError(f"unknown precision {settings.precision[:40]!r}: give {', '.join(PRECISIONS)}")
     check_batch(settings.batch)
     if settings.memory_fraction is not None and not 0 < settings.memory_fraction <= 1:
         raise InputError(f"the memory fraction is above 0 and at most 1, not {settings.memory_fraction:g}")
-    from rocready.tuning.models import pick_device
+    from rocready.speech.model.precision import precision_for
 
-    pick_device(settings.device)
+    precision_for(settings)
 
 
 def _installed(name: str) -> bool:

@@ -10,15 +10,15 @@ from rocready.errors import InputError
 from rocready.report import Finding
 from rocready.speech.model.config import Config
 from rocready.speech.model.flow import BINS, LONGEST_GRAPH, Flow
-from rocready.speech.model.interface import PRECISIONS, Reference, Settings
+from rocready.speech.model.interface import Reference, Settings
 from rocready.speech.model.language import FIRST_CAPACITY, LanguageModel
+from rocready.speech.model.precision import precision_for
 from rocready.speech.model.replay import Replay
 from rocready.speech.model.shapes import rounded
 from rocready.speech.model.vocoder import Vocoder
 from rocready.speech.model.weights import Take
 from rocready.tuning.models import timing
 from rocready.tuning.models.devices import cap_memory, pick_device
-from rocready.tuning.models.precisions import choose_precision, precision_named
 from rocready.tuning.models.pytorch import torch
 
 Checkpoints = Callable[[str], AbstractContextManager[Take]]
@@ -33,10 +33,8 @@ class Networks:
     def __init__(
         self, config: Config, checkpoints: Checkpoints, settings: Settings, warn: Callable[[Finding], None]
     ) -> None:
-        if precision_named(settings.precision) not in PRECISIONS:
-            raise InputError(f"speech runs in {', '.join(PRECISIONS)}, not {settings.precision}")
         self.config, self.device = config, pick_device(settings.device)
-        self.precision = choose_precision(self.device, settings.precision)
+        self.precision = precision_for(settings)
         share = settings.memory_fraction
         if share is not None and cap_memory(float(share), self.device) is None:
             warn(

@@ -46,7 +46,8 @@ def serve(options: Options, progress: Progress = SILENT) -> Result:
 
 def _devices(options: Options) -> tuple[str, ...]:
     """An integrated GPU would slow down the requests that it got, so it is not used beside another."""
-    check_settings(dataclasses.replace(options.model.settings, device=None))
+    for name in options.devices or (None,):
+        check_settings(dataclasses.replace(options.model.settings, device=name))
     from rocready.tuning.models.devices import describe_device, pick_device
     from rocready.tuning.models.pytorch import torch
 
