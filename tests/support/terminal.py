@@ -9,6 +9,8 @@ import struct
 import subprocess
 import sys
 import termios
+import time
+from pathlib import Path
 
 ROCREADY = [sys.executable, "-m", "rocready"]
 
@@ -46,6 +48,10 @@ class Terminal:
         return self
 
     def type(self, keys):
+        """Once the program waits: Python misses a signal that comes in the instant before it blocks."""
+        status, deadline = Path(f"/proc/{self._child.pid}/stat"), time.monotonic() + 30
+        while status.read_text().rpartition(") ")[2][0] in "RD" and time.monotonic() < deadline:
+            time.sleep(0.002)
         os.write(self._ours, keys.encode())
         return self
 
