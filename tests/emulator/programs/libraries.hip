@@ -98,6 +98,13 @@ CASE(ok_a_compile_error_is_in_the_log) {
   EXPECT(strstr(log.data(), "k.hip:2:23: error: use of undeclared identifier 'missing'") != nullptr, true);
 }
 
+CASE(ok_a_given_header_wins_over_one_on_the_include_path) {
+  hiprtcProgram program;
+  const char *name = "auxvec.h", *content = "#define GIVEN 1", *option = "-I/usr/include/linux";
+  EXPECT(hiprtcCreateProgram(&program, "#include <auxvec.h>\nstatic_assert(GIVEN);", "k.hip", 1, &content, &name), 0);
+  EXPECT(hiprtcCompileProgram(program, 1, &option), 0);
+}
+
 CASE(ok_a_program_is_compiled_for_the_devices_full_name) {
   hipDeviceProp_t device;
   hiprtcProgram program;

@@ -76,7 +76,7 @@ def _compile(call: Call) -> None:
     if "-fgpu-rdc" in options:
         raise NotEmulated("with relocatable device code")
     with tempfile.TemporaryDirectory(prefix="rocready-") as scratch:
-        command, output = [*_compiler(options), *_written(program, Path(scratch))], Path(scratch, "output")
+        command, output = _command(_written(program, Path(scratch)), options), Path(scratch, "output")
         done = run([*command, *CAPTURE_OPTIONS, "-o", output], env={"CCC_OVERRIDE_OPTIONS": "#"})
         program.log, program.code = done.stdout + done.stderr, output.read_bytes() if done.ok else b""
         call.require(done.ok, _STATUS["COMPILATION"])
@@ -86,8 +86,11 @@ def _compile(call: Call) -> None:
             program.lowered = {name: symbols.get(b"%d" % i, b"") for i, name in enumerate(program.lowered)}
 
 
-def _compiler(options: list[str]) -> list[str]:
-    """A target in the options, such as the device's `gcnArchName`, takes the place of the device's own."""
+def _command(files: list[str | Path], options: list[str]) -> list[str | Path]:
+    """A target in the options, such as the device's `gcnArchName`, takes the place of the device's own.
+
+    The other options come last, so that a header that the program gave wins over one in an `-I` folder.
+    """
     clang, root, gfx = (os.environ[f"ROCREADY_EMULATOR_{name}"] for name in ("CLANG", "ROCM", "GFX"))
     named = [found[1] for found in map(_TARGET.match, options) if found]
     others = [option for option in options if not _TARGET.match(option)]
@@ -97,7 +100,18 @@ def _compiler(options: list[str]) -> list[str]:
         "--no-gpu-bundle-output",
     ]
     headers = [f"--rocm-path={root}", "-idirafter", f"{root}/include", "-include", "hip/hip_runtime.h"]
-    return [clang, "-xhip", "-O3", "-std=c++17", *device, *headers, "-include", "hip/hip_fp16.h", *others]
+    return [
+        clang,
+        "-xhip",
+        "-O3",
+        "-std=c++17",
+        *device,
+        *headers,
+        "-include",
+        "hip/hip_fp16.h",
+        *files,
+        *others,
+    ]
 
 
 def _written(program: _Program, folder: Path) -> list[str | Path]:
