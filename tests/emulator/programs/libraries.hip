@@ -100,9 +100,15 @@ CASE(ok_a_compile_error_is_in_the_log) {
 
 CASE(ok_a_given_header_wins_over_one_on_the_include_path) {
   hiprtcProgram program;
-  const char *name = "auxvec.h", *content = "#define GIVEN 1", *option = "-I/usr/include/linux";
-  EXPECT(hiprtcCreateProgram(&program, "#include <auxvec.h>\nstatic_assert(GIVEN);", "k.hip", 1, &content, &name), 0);
-  EXPECT(hiprtcCompileProgram(program, 1, &option), 0);
+  char folder[] = "/tmp/headers-XXXXXX";
+  const std::string include = std::string("-I") + mkdtemp(folder), file = std::string(folder) + "/given.h";
+  fclose(fopen(file.c_str(), "w"));
+  const char *name = "given.h", *content = "#define GIVEN 1", *option = include.c_str();
+  EXPECT(hiprtcCreateProgram(&program, "#include <given.h>\nint a = GIVEN;", "k.hip", 1, &content, &name), 0);
+  const hiprtcResult compiled = hiprtcCompileProgram(program, 1, &option);
+  remove(file.c_str());
+  remove(folder);
+  EXPECT(compiled, 0);
 }
 
 CASE(ok_a_program_is_compiled_for_the_devices_full_name) {
