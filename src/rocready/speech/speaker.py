@@ -125,8 +125,7 @@ class Speaker:
                         del held[current]
                         current += 1
         finally:
-            if isinstance(running, Generator):
-                running.close()
+            running.close()
 
     def take_findings(self) -> list[Finding]:
         findings, self._findings = self._findings, []

@@ -12,6 +12,7 @@ from packaging.specifiers import SpecifierSet
 
 from rocready.catalog import requirements as pins
 from rocready.errors import InputError
+from rocready.home import expanded
 from rocready.machine.environment.shells import CONTROL, quote
 from rocready.machine.setup.pyproject import dependencies
 from rocready.machine.text import decoded
@@ -55,7 +56,7 @@ class Needs:
 
 
 def project_folder(given: str) -> Path:
-    path = Path(os.path.expanduser(given))
+    path = expanded(given)
     if not path.exists():
         raise InputError(f"--project {given} does not exist")
     return path if path.is_dir() else path.parent
@@ -64,7 +65,7 @@ def project_folder(given: str) -> Path:
 def read_project(given: str, *, seen_as: str, torch: str | None) -> Needs:
     """`given` is a folder or a file of requirements. `seen_as` is that folder where the steps will run, and
     `torch` the series that they install, such as `2.13`."""
-    folder, path = project_folder(given), Path(os.path.expanduser(given))
+    folder, path = project_folder(given), expanded(given)
     if path.is_dir():
         found = next((path / name for name in _NAMES if (path / name).is_file()), None)
         if found is None:

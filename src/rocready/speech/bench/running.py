@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from rocready.report import SILENT, Finding, Progress
+from rocready.report import SILENT, Progress
 from rocready.speech.bench import checking
 from rocready.speech.bench.results import SpeechBenchmark, SpeechMeasurement
 from rocready.speech.bench.timing import LENGTHS, PROMPTS, sentences, timed
@@ -20,7 +20,7 @@ from rocready.speech.model.network import DoesNotFit
 from rocready.speech.model.weights import Tensor
 from rocready.speech.starting import check_settings
 from rocready.tuning.bench.machines import describe_machine
-from rocready.tuning.bench.measuring import Measured, wrong_result
+from rocready.tuning.bench.measuring import INTERRUPTED, NOTHING_MEASURED, Measured, wrong_result
 from rocready.tuning.bench.running import check_run
 from rocready.tuning.models import timing
 from rocready.tuning.models.devices import describe_device, pick_device
@@ -75,10 +75,10 @@ def bench_speech(
     except KeyboardInterrupt:
         if not results:
             raise
-        found.findings.append(Finding("interrupted", "error", "The run was interrupted, and is incomplete."))
+        found.findings.append(INTERRUPTED)
     found.findings += [wrong_result(each) for each in results if not each.correct]
     if not results:
-        found.findings.append(Finding("nothing-measured", "error", "Every case was skipped."))
+        found.findings.append(NOTHING_MEASURED)
     return SpeechBenchmark(
         time=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         size=size,

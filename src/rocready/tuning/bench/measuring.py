@@ -15,6 +15,8 @@ from rocready.tuning.models.devices import describe_device
 from rocready.tuning.models.noise import spread
 from rocready.tuning.models.pytorch import torch
 
+INTERRUPTED = Finding("interrupted", "error", "The run was interrupted, and is incomplete.")
+NOTHING_MEASURED = Finding("nothing-measured", "error", "Every case was skipped.")
 _SAMPLES = 3
 _DOCTOR = "`rocready doctor` looks for the cause; a wrong HSA_OVERRIDE_GFX_VERSION is a common one."
 
@@ -65,7 +67,7 @@ def measure(
     except KeyboardInterrupt:
         if setup.ranks.count > 1 or not found:
             raise
-        into.findings.append(Finding("interrupted", "error", "The run was interrupted, and is incomplete."))
+        into.findings.append(INTERRUPTED)
     progress.step("Measuring", rounds * len(cases), rounds * len(cases))
     into.results += [each for at, each in found.items() if at not in dropped]
     into.findings += [wrong_result(each) for each in into.results if not each.correct]

@@ -10,7 +10,7 @@ from rocready import catalog
 from rocready.errors import InputError
 from rocready.report import SILENT, Finding, Progress
 from rocready.tuning.bench.machines import describe_machine
-from rocready.tuning.bench.measuring import Measured, measure
+from rocready.tuning.bench.measuring import NOTHING_MEASURED, Measured, measure
 from rocready.tuning.bench.outliers import outliers
 from rocready.tuning.bench.peaks import about_peaks
 from rocready.tuning.bench.ranks import Ranks
@@ -75,7 +75,7 @@ def bench(
     )
     run.findings += [*outliers(run), *_notes(setup, chose_device=device is None, chose_size=size is None)]
     if not run.results and run.ok:
-        run.findings.append(Finding("nothing-measured", "error", "Every case was skipped."))
+        run.findings.append(NOTHING_MEASURED)
     setup.ranks.leave()
     return run
 
